@@ -11,8 +11,8 @@ import re
 import sys
 from pathlib import Path
 
-from relattice.experiments.report.comparison import main_tables
 from relattice.experiments.report.markdown import grid, markdown
+from relattice.experiments.report.presentation import main_tables
 from relattice.experiments.results import Results
 from relattice.files import read_json, write_whole
 

@@ -8,7 +8,7 @@ from torch import nn
 
 from relattice.training.checkpoints import Checkpoint
 from relattice.training.evaluation import evaluate
-from relattice.training.examples import Examples
+from relattice.training.examples import IGNORED, Examples
 from relattice.training.loop import train
 from relattice.training.schedule import Schedule
 
@@ -113,3 +113,26 @@ def test_looser_criteria_are_counted_beside_the_answer():
     not_last = torch.tensor([True, True, False]).expand(200, 3)
     examples = Examples((pictures,), torch.zeros(200, dtype=torch.long), {"not last": not_last})
     assert evaluate(model, examples) == (0.25, {"not last": 0.5})
+
+
+def test_training_alone_gives_the_same_weights():
+    points = torch.randn(50, 3, generator=torch.Generator().manual_seed(0))
+    examples, weights = Examples((points,), points.argmax(dim=1)), []
+    for alone in (False, True):
+        torch.manual_seed(0)
+        model = nn.Sequential(nn.Dropout(0.2), nn.Linear(3, 3))
+        train(model, examples.draw, Schedule(12, 8, 0.1, clip=0.1), alone=alone)
+        weights.append(model.state_dict())
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
+def test_a_grid_is_right_only_if_every_counted_cell_is():
+    grids = torch.tensor([[[0, 1], [2, 0]]]).repeat(4, 1, 1)
+    labels = grids.clone()
+    labels[1, 0, 0], labels[2, 0, 0] = 1, IGNORED
+    copy = nn.Conv2d(3, 3, 1, bias=False)
+    nn.init.dirac_(copy.weight)
+    examples = Examples((nn.functional.one_hot(grids).movedim(-1, 1).float(),), labels)
+    assert evaluate(copy, examples)[0] == 0.75
+    history = train(copy, lambda *_: examples, Schedule(1, 4, 1e-3), alone=True)
+    assert history.curve[0][2] == 0.75

@@ -1,6 +1,6 @@
 """Progress bars for training: one for all runs, and one for each run under way."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 
 from rich.console import Console
 from rich.progress import Progress, TaskID
@@ -13,17 +13,17 @@ SECONDS_OF_SPEED_ESTIMATE = 600
 
 
 class TrainingProgress:
-    def __init__(self, steps: Mapping[Run, int], console: Console) -> None:
-        self.steps, self.console = steps, console
+    def __init__(self, runs: Collection[Run], console: Console) -> None:
+        self.console = console
         self.bars = Progress(
             console=console,
             transient=True,
             disable=console.quiet or not console.is_terminal,
             speed_estimate_period=SECONDS_OF_SPEED_ESTIMATE,
         )
-        self.overall = self.bars.add_task(f"{len(steps)} runs", total=sum(steps.values()))
+        self.overall = self.bars.add_task(f"{len(runs)} runs", total=len(runs))
         self.running: dict[Run, TaskID] = {}
-        self.reached: dict[Run, int] = {}
+        self.reached: dict[Run, float] = {}
 
     def __enter__(self) -> "TrainingProgress":
         self.bars.start()
@@ -32,17 +32,17 @@ class TrainingProgress:
     def __exit__(self, *error: object) -> None:
         self.bars.stop()
 
-    def reach(self, run: Run, step: int) -> None:
+    def reach(self, run: Run, share: float) -> None:
         if self.console.quiet:
             return
         if run not in self.running:
-            self.running[run] = self.bars.add_task(run.name, total=self.steps[run], completed=step)
-        self.reached[run] = step
-        self.bars.update(self.running[run], completed=step)
+            self.running[run] = self.bars.add_task(run.name, total=1, completed=share)
+        self.reached[run] = share
+        self.bars.update(self.running[run], completed=share)
         self.bars.update(self.overall, completed=sum(self.reached.values()))
 
     def finish(self, row: Row) -> None:
-        self.reach(row.run, self.steps[row.run])
+        self.reach(row.run, 1)
         self.bars.remove_task(self.running.pop(row.run))
         outcome = f"{row.accuracy:.1%} (in distribution {row.in_distribution_accuracy:.1%})"
         self.console.print(

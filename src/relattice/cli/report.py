@@ -42,7 +42,7 @@ class Report:
 
 def print_summary(results: Results, console: Console) -> None:
     from relattice.cli.tables import print_table
-    from relattice.experiments.report.comparison import main_tables
+    from relattice.experiments.report.presentation import main_tables
     from relattice.experiments.report.table import notes
 
     # The summaries come last, where they stay in sight.

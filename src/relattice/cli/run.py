@@ -26,7 +26,7 @@ MOST_DEFAULT_JOBS = 4
 
 @dataclass(frozen=True)
 class Run:
-    """Train models without and with InLay, and test them out of distribution.
+    """Train an experiment's models, test them on what they have not seen, and compare them.
 
     The same command resumes after an interruption. `relattice run EXPERIMENT --help` also lists
     the preset's values, each of which is an option.
@@ -91,14 +91,18 @@ class Run:
     def _list(self, runs: list[outlines.Run], jobs: int, console: Console) -> None:
         from relattice.experiments.estimate import training_seconds
         from relattice.experiments.folder import RunFolder
-        from relattice.experiments.study import study
+        from relattice.experiments.study import ModelStudy, study
         from relattice.training.processes import from_main
 
         folder, wanted = RunFolder(self._out), asdict(self.config)
         from_main(lambda: folder.check(Results(self.experiment, self.preset, wanted, data={})))
         finished = from_main(folder.finished)
         waiting = [run for run in runs if run not in finished]
-        seconds = training_seconds(study(self.experiment, self.config), waiting)
+        if not isinstance(plan := study(self.experiment, self.config), ModelStudy):
+            console.print(*(run.name for run in waiting), sep="\n", soft_wrap=True)
+            console.print(f"{len(waiting)} runs to do, whose time depends on their data")
+            return
+        seconds = training_seconds(plan, waiting)
         table = Table("run", "training time")
         for run in runs:
             table.add_row(run.name, _duration(seconds[run]) if run in seconds else "finished")
@@ -109,12 +113,10 @@ class Run:
     def _train(self, runs: list[outlines.Run], jobs: int, console: Console) -> None:
         from relattice.experiments.folder import RunFolder
         from relattice.experiments.runner import run_experiment
-        from relattice.experiments.study import study
 
-        folder, plan = RunFolder(self._out), study(self.experiment, self.config)
+        folder = RunFolder(self._out)
         finished = set() if console.quiet else folder.finished()
-        steps = {run: plan.schedule(run).steps for run in runs if run not in finished}
-        with TrainingProgress(steps, console) as progress:
+        with TrainingProgress(set(runs) - finished, console) as progress:
             for row in run_experiment(
                 self.experiment,
                 self.config,

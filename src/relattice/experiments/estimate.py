@@ -6,7 +6,7 @@ from dataclasses import replace
 import torch
 
 from relattice.experiments.outline import Run
-from relattice.experiments.study import Study
+from relattice.experiments.study import ModelStudy
 from relattice.training.examples import Examples
 from relattice.training.loop import train
 from relattice.training.processes import from_main
@@ -16,7 +16,7 @@ MOST_STEPS = 10
 MOST_SECONDS = 0.5
 
 
-def training_seconds(study: Study, runs: Sequence[Run]) -> dict[Run, float]:
+def training_seconds(study: ModelStudy, runs: Sequence[Run]) -> dict[Run, float]:
     """For the training steps alone: reading data, making problems and testing come on top."""
     step_seconds: dict[tuple[str, str], float] = {}
     for run in runs:
@@ -25,7 +25,7 @@ def training_seconds(study: Study, runs: Sequence[Run]) -> dict[Run, float]:
     return {run: step_seconds[run[:2]] * study.schedule(run).steps for run in runs}
 
 
-def _time_step(study: Study, run: Run) -> float:
+def _time_step(study: ModelStudy, run: Run) -> float:
     model, schedule = study.new_model(run), study.schedule(run)
     size = schedule.batch_size
     batch = Examples(study.stand_in(run, size), torch.zeros(size, dtype=torch.long))

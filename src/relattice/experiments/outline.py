@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Literal, NamedTuple, get_args
 
-Experiment = Literal["fine", "raven", "glyphs", "lengths", "fewrel"]
+Experiment = Literal[
+    "fine", "raven", "glyphs", "lengths", "images", "fewrel", "ablations", "actions", "arc", "larc"
+]
 """Each is a package here, with `OUTLINE` in its `outline.py` and `STUDY` in its `study.py`."""
 Preset = Literal["quick", "cpu", "gpu", "paper"]
 

@@ -17,7 +17,7 @@ FILE_NAME = "results.json"
 
 @dataclass(frozen=True)
 class Row:
-    """One trained model, at its last iterate. Accuracies are in [0, 1]."""
+    """One run, at its last iterate. Accuracies are in [0, 1]."""
 
     model: str
     variant: str
@@ -32,16 +32,19 @@ class Row:
     """The loss stopped being finite. Reports leave such a row out of means, and say so."""
     parameters: int = 0
     seconds: float = 0
-    """Wall-clock time of the training steps."""
+    """Wall-clock time of the training steps, or the CPU time of all `cases`."""
     batch_share: float = 0
     """The share of `seconds` that went into making batches."""
     curve: Sequence[Sequence[float]] = ()
     """Step, loss and accuracy on the training batches."""
+    cases: Mapping[str, float] = field(default_factory=dict)
+    """Where a run fits many small cases, the accuracy of each. The other figures are means."""
 
     def __post_init__(self) -> None:
         if not all(map(isinstance, self.run, (str, str, str, int))):
             raise ValueError(f"expected three names and a seed, received {tuple(self.run)!r:.80}")
-        for share in (self.accuracy, self.in_distribution_accuracy, *self.measures.values()):
+        further = (*self.measures.values(), *self.cases.values())
+        for share in (self.accuracy, self.in_distribution_accuracy, *further):
             if not 0 <= share <= 1:
                 raise ValueError(f"{self.run.name}: expected accuracy in [0, 1], received {share}")
         points = [number for step, loss, right in self.curve for number in (step, loss, right)]

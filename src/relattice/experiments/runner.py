@@ -17,7 +17,7 @@ from accelerate import PartialState
 from relattice.experiments.folder import RunFolder
 from relattice.experiments.outline import Config, Run
 from relattice.experiments.results import Results, Row
-from relattice.experiments.study import study
+from relattice.experiments.study import ModelStudy, study
 from relattice.experiments.trial import Trials
 from relattice.training.processes import from_main
 from relattice.workers import SPAWN, use_one_thread, worker_pool
@@ -37,12 +37,12 @@ def run_experiment(
     data: str | Path | None = None,
     jobs: int = 1,
     minutes: float = math.inf,
-    on_progress: Callable[[Run, int], None] = lambda run, step: None,
+    on_progress: Callable[[Run, float], None] = lambda run, share: None,
 ) -> Iterator[Row]:
     """Train those of `runs` that `out` lacks, and yield each row once it is stored.
 
     `runs` defaults to all of the config's. After `minutes`, unfinished runs are saved for the next
-    call. Under `torchrun` the processes share each batch, and only the main one gets rows.
+    call. Under `torchrun` the processes share each run, and only the main one gets rows.
     """
     deadline, processes = time.time() + 60 * minutes, PartialState()
     if jobs > 1 and processes.num_processes > 1:
@@ -57,8 +57,9 @@ def run_experiment(
         raise ValueError(f"process {processes.process_index} read other data than the main one")
 
     runs = config.runs(None) if runs is None else runs
-    for run in {run[:2]: run for run in runs}.values():
-        plan.new_model(run)  # sizes that suit only some models fail before any is trained
+    if isinstance(plan, ModelStudy):
+        for run in {run[:2]: run for run in runs}.values():
+            plan.new_model(run)  # sizes that suit only some models fail before any is trained
 
     with ExitStack() as held:
         from_main(lambda: held.enter_context(folder.working_on(replace(wanted, data=digests))))
@@ -72,7 +73,7 @@ def run_experiment(
 
 
 def _in_workers(
-    trials: Trials, runs: Sequence[Run], jobs: int, on_progress: Callable[[Run, int], None]
+    trials: Trials, runs: Sequence[Run], jobs: int, on_progress: Callable[[Run, float], None]
 ) -> Iterator[Row]:
     updates = SPAWN.SimpleQueue()
     with worker_pool(jobs, partial(_prepare_worker, trials, updates)) as pool:

@@ -32,7 +32,7 @@ class Task:
     further_tests: Mapping[str, Examples] = field(default_factory=dict)
 
 
-class Study(ABC, Generic[C]):
+class Study(Generic[C]):
     """One instance serves all the runs of a process, so it may keep what they share."""
 
     def __init__(self, config: C) -> None:
@@ -41,6 +41,10 @@ class Study(ABC, Generic[C]):
     def load(self, folder: Path | None) -> Data:
         """Read the files that the runs need, from `folder` or else from the download cache."""
         return {}
+
+
+class ModelStudy(Study[C], ABC):
+    """Each run trains one model."""
 
     @abstractmethod
     def build(self, run: Run) -> nn.Module:

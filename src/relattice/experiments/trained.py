@@ -8,7 +8,7 @@ from typing import Any
 from torch import nn
 
 from relattice.experiments.outline import Config, Run, outline
-from relattice.experiments.study import study
+from relattice.experiments.study import ModelStudy, study
 from relattice.training.checkpoints import Checkpoint
 
 
@@ -22,7 +22,9 @@ def load_model(path: str | Path) -> nn.Module:
     weights, note = Checkpoint.load(Path(path))
     try:
         config = _restored(outline(note["experiment"]).presets["quick"](), note["config"])
-        model = study(note["experiment"], config).new_model(Run(**note["run"]))
+        if not isinstance(plan := study(note["experiment"], config), ModelStudy):
+            raise TypeError("its experiment keeps no models")
+        model = plan.new_model(Run(**note["run"]))
         model.load_state_dict(weights)
     except (KeyError, TypeError, RuntimeError) as error:
         raise ValueError(f"{path}: not a trained model of this version ({error})") from error

@@ -5,15 +5,17 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 
 from accelerate import PartialState
 from torch import nn
 
+from relattice.experiments.cases import CaseStudy, solve_cases
 from relattice.experiments.folder import RunFolder
 from relattice.experiments.outline import Run
 from relattice.experiments.results import Row
 from relattice.experiments.samples import take_samples
-from relattice.experiments.study import Data, Study, Task
+from relattice.experiments.study import Data, ModelStudy, Study, Task
 from relattice.experiments.trained import save_model
 from relattice.training.evaluation import evaluate
 from relattice.training.loop import train
@@ -31,33 +33,43 @@ class Trials:
     folder: RunFolder
     deadline: float = math.inf
 
-    def perform(self, run: Run, on_progress: Callable[[Run, int], None]) -> Row | None:
+    def perform(self, run: Run, on_progress: Callable[[Run, float], None]) -> Row | None:
         """Returns no row if the time ran out, or another command has the run."""
         with ExitStack() as claims:
             if not from_main(
                 lambda: time.time() < self.deadline and claims.enter_context(self.folder.claim(run))
             ):
                 return None
-            model, schedule = self.study.new_model(run), self.study.schedule(run)
-            task = self.study.task(run, self.data)
-            history = train(
-                model,
-                task.draw,
-                schedule,
-                seed=run.seed,
-                checkpoint=self.folder.checkpoint(run),
-                deadline=self.deadline,
-                on_progress=lambda step: on_progress(run, step),
-            )
-            ended = history.step == schedule.steps or history.diverged
-            if not (ended and PartialState().is_main_process):
+            advance, checkpoint = partial(on_progress, run), self.folder.checkpoint(run)
+            if isinstance(self.study, CaseStudy):
+                row = solve_cases(self.study, run, self.data, checkpoint, self.deadline, advance)
+            else:
+                assert isinstance(self.study, ModelStudy)
+                row = self._train(self.study, run, advance)
+            if row is None or not PartialState().is_main_process:
                 return None
-            row = _test(run, model, task, history)
-            save_model(self.folder.model(run), model, self.experiment, self.study.config, run)
-            if run.seed == 0:
-                take_samples(model, task.test).save(self.folder.samples(run))
             self.folder.add(row)
             return row
+
+    def _train(self, study: ModelStudy, run: Run, advance: Callable[[float], None]) -> Row | None:
+        model, schedule = study.new_model(run), study.schedule(run)
+        task = study.task(run, self.data)
+        history = train(
+            model,
+            task.draw,
+            schedule,
+            seed=run.seed,
+            checkpoint=self.folder.checkpoint(run),
+            deadline=self.deadline,
+            on_progress=lambda step: advance(step / schedule.steps),
+        )
+        ended = history.step == schedule.steps or history.diverged
+        if not (ended and PartialState().is_main_process):
+            return None
+        save_model(self.folder.model(run), model, self.experiment, study.config, run)
+        if run.seed == 0:
+            take_samples(model, task.test).save(self.folder.samples(run))
+        return _test(run, model, task, history)
 
 
 def _test(run: Run, model: nn.Module, task: Task, history: History) -> Row:

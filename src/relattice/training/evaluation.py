@@ -11,12 +11,12 @@ BATCH_SIZE = 64
 
 
 @torch.no_grad()
-def predict(model: nn.Module, examples: Examples) -> Int[Tensor, " batch"]:
+def predict(model: nn.Module, examples: Examples) -> Int[Tensor, "batch *cells"]:
     """The class with the highest score for each example. Leaves `model` in eval mode."""
     model.eval()
     device = next(model.parameters()).device
     batches = (batch.for_model(device) for batch in examples.split(BATCH_SIZE))
-    predictions = torch.cat([model(*batch.inputs).argmax(dim=-1) for batch in batches])
+    predictions = torch.cat([model(*batch.inputs).argmax(dim=1) for batch in batches])
     return predictions.to(examples.labels.device)
 
 
@@ -27,7 +27,7 @@ def evaluate(model: nn.Module, examples: Examples) -> tuple[float, dict[str, flo
     def share(right: Tensor) -> float:
         return int(right.sum()) / len(right)
 
-    return share(predictions == examples.labels), {
+    return share(examples.right(predictions)), {
         name: share(marks.gather(1, predictions[:, None]))
         for name, marks in examples.criteria.items()
     }

@@ -7,16 +7,19 @@ import torch
 from jaxtyping import Bool, Int
 from torch import Tensor
 
+IGNORED = -100
+"""The label of a cell that counts neither in the loss nor in the accuracy."""
+
 
 @dataclass(frozen=True)
 class Examples:
-    """A model is called with `*inputs` and returns a score for each class.
+    """A model is called with `*inputs` and returns scores `[batch, classes, *cells]`.
 
     Inputs of type uint8 are pictures. They stay small in storage and reach the model in [0, 1].
     """
 
     inputs: tuple[Tensor, ...]
-    labels: Int[Tensor, " batch"]
+    labels: Int[Tensor, "batch *cells"]
     criteria: Mapping[str, Bool[Tensor, "batch classes"]] = field(default_factory=dict)
     """Looser marks by name, each True for the classes that it counts as right."""
 
@@ -31,6 +34,11 @@ class Examples:
     def draw(self, count: int, generator: torch.Generator) -> "Examples":
         """A uniform sample, with replacement."""
         return self[torch.randint(len(self), (count,), generator=generator)]
+
+    def right(self, predictions: Int[Tensor, "batch *cells"]) -> Bool[Tensor, " batch"]:
+        """Which examples are right in every cell."""
+        cells = (predictions == self.labels) | (self.labels == IGNORED)
+        return cells.reshape(len(self), -1).all(dim=1)
 
     def split(self, size: int) -> Iterator["Examples"]:
         return (self[start : start + size] for start in range(0, len(self), size))

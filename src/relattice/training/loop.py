@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from torch import nn
 
 from relattice.training.checkpoints import Checkpoint
-from relattice.training.examples import Draw, Examples
-from relattice.training.processes import from_main
+from relattice.training.crews import Alone, Together
+from relattice.training.examples import IGNORED, Draw, Examples
 from relattice.training.schedule import Schedule
 from relattice.training.state import History, TrainingState
 
@@ -32,6 +31,7 @@ def train(
     checkpoint: Path | None = None,
     deadline: float = math.inf,
     on_progress: Callable[[int], None] = lambda step: None,
+    alone: bool = False,
 ) -> History:
     """Minimise cross-entropy with Adam, on the best device and every process of `torchrun`.
 
@@ -39,46 +39,38 @@ def train(
     from `checkpoint` ends with the same weights as one that never stopped. To that end each step
     seeds torch's global generator. At `deadline`, a `time.time()`, the loop saves and returns.
     It also returns early if the loss stops being finite.
+
+    With `alone`, the model stays on its device and no other process takes part.
     """
-    accelerator = Accelerator(mixed_precision=schedule.mixed_precision)
-    if schedule.batch_size % accelerator.num_processes:
-        raise ValueError(
-            f"batch_size: expected a multiple of the {accelerator.num_processes} processes, "
-            f"received {schedule.batch_size}"
-        )
-    adam = torch.optim.Adam(model.to(accelerator.device).parameters(), fused=True)
-    shared, optimizer = accelerator.prepare(model.train(), adam)
-    state = TrainingState(model, adam, accelerator.scaler, schedule, seed)
-    if checkpoint and from_main(checkpoint.exists):
-        state.restore(from_main(lambda: Checkpoint.load(checkpoint)))
+    crew = Alone(model, schedule) if alone else Together(model, schedule)
+    state = TrainingState(model, crew.adam, crew.scaler, schedule, seed)
+    if checkpoint and crew.decide(checkpoint.exists):
+        state.restore(crew.decide(lambda: Checkpoint.load(checkpoint)))
 
     history, save_at = state.history, time.time() + SECONDS_BETWEEN_CHECKPOINTS
     while history.step < schedule.steps and not history.diverged:
         start = time.perf_counter()
-        batch = _own_batch(draw, schedule.batch_size, seed, history.step, accelerator)
+        batch = _own_batch(draw, schedule.batch_size, seed, history.step, crew)
         history.batch_seconds += time.perf_counter() - start
 
-        scores = shared(*batch.inputs)
-        loss = nn.functional.cross_entropy(scores, batch.labels)
-        accelerator.backward(loss)
-        if schedule.clip:
-            accelerator.clip_grad_norm_(model.parameters(), schedule.clip)
-        adam.param_groups[0]["lr"] = schedule.rate(history.step)
-        optimizer.step()
-        optimizer.zero_grad()
+        scores = crew.forward(*batch.inputs)
+        loss = nn.functional.cross_entropy(scores, batch.labels, ignore_index=IGNORED)
+        crew.adam.param_groups[0]["lr"] = schedule.rate(history.step)
+        crew.descend(loss)
 
-        accuracy = (scores.argmax(dim=-1) == batch.labels).float().mean()
-        state.count_step(accelerator.reduce(torch.stack([loss.detach(), accuracy]), "mean"))
+        # Over grids, `max` is several times faster than `argmax`.
+        accuracy = batch.right(scores.detach().max(dim=1).indices).float().mean()
+        state.count_step(crew.mean(torch.stack([loss.detach(), accuracy])))
         history.seconds += time.perf_counter() - start
 
         if history.step % STEPS_BETWEEN_LOOKS == 0:
             on_progress(history.step)
-            late = from_main(lambda: time.time() >= deadline)
-            if checkpoint and accelerator.is_main_process and (late or time.time() >= save_at):
+            late = crew.decide(lambda: time.time() >= deadline)
+            if checkpoint and crew.rank == 0 and (late or time.time() >= save_at):
                 save_at = _save(state, checkpoint)
             if late:
                 break
-    accelerator.unwrap_model(shared, keep_fp32_wrapper=False)  # tests run in full precision
+    crew.disband()
     return history
 
 
@@ -90,10 +82,11 @@ def _save(state: TrainingState, path: Path) -> float:
     return end + max(SECONDS_BETWEEN_CHECKPOINTS, WAIT_PER_SECOND_OF_SAVING * (end - start))
 
 
-def _own_batch(draw: Draw, size: int, seed: int, step: int, accelerator: Accelerator) -> Examples:
+def _own_batch(draw: Draw, size: int, seed: int, step: int, crew: Alone | Together) -> Examples:
     """This process's part of the step's batch. Also seeds the step's dropout."""
-    rank, processes = accelerator.process_index, accelerator.num_processes
-    batch_seed, *dropout_seeds = np.random.SeedSequence([seed, step]).generate_state(1 + processes)
-    torch.manual_seed(int(dropout_seeds[rank]))
+    batch_seed, *dropout_seeds = np.random.SeedSequence([seed, step]).generate_state(1 + crew.size)
+    # Seeding every kind of device takes as long as a small model's step.
+    seeded = torch.default_generator if crew.device.type == "cpu" else torch
+    seeded.manual_seed(int(dropout_seeds[crew.rank]))
     batch = draw(size, torch.Generator().manual_seed(int(batch_seed)))
-    return batch[rank::processes].for_model(accelerator.device)
+    return batch[crew.rank :: crew.size].for_model(crew.device)

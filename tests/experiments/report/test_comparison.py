@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from relattice.experiments.report.comparison import main_tables
 from relattice.experiments.report.markdown import markdown
+from relattice.experiments.report.presentation import main_tables
 from relattice.experiments.report.table import DIVERGED_NOTE, GAIN_NOTE, PUBLISHED_NOTE, notes
 from relattice.experiments.results import Results, Row
 

@@ -13,7 +13,7 @@ from relattice.experiments.fewrel import corpora
 from relattice.experiments.fewrel.corpora import FAMILIAR, FURTHER, TEST, TRAIN
 from relattice.experiments.fewrel.outline import CONDITIONS, PARTS, FewRelConfig, Pooling
 from relattice.experiments.outline import Run
-from relattice.experiments.study import Data, Study, Task
+from relattice.experiments.study import Data, ModelStudy, Task
 from relattice.models.few_shot.classifier import FewShotClassifier
 from relattice.models.few_shot.graph import GraphNetwork
 from relattice.models.few_shot.metrics import MatchingTheBlanks, NearestNeighbour, ProtoNet
@@ -33,7 +33,7 @@ NETWORKS = {"snail": Snail, "gnn": GraphNetwork}
 USUAL_LENGTH = 64
 
 
-class FewRelStudy(Study[FewRelConfig]):
+class FewRelStudy(ModelStudy[FewRelConfig]):
     loaded = False
     """Until `load`, models are only timed or filled from a file, and need no pretrained weights."""
 

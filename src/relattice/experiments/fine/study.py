@@ -15,7 +15,7 @@ from relattice.experiments.fine import lattice
 from relattice.experiments.fine.outline import CONDITIONS, PICTURES, FineConfig
 from relattice.experiments.fine.pictures import Split, fine_pictures
 from relattice.experiments.outline import Run
-from relattice.experiments.study import Data, Study, Task
+from relattice.experiments.study import Data, ModelStudy, Task
 from relattice.lattice.affine import Affine
 from relattice.models.encoders import P4Encoder
 from relattice.models.predictors import PREDICTORS
@@ -36,7 +36,7 @@ class Problems(NamedTuple):
     test: Examples
 
 
-class FineStudy(Study[FineConfig]):
+class FineStudy(ModelStudy[FineConfig]):
     def __init__(self, config: FineConfig) -> None:
         super().__init__(config)
         self.kept: dict[tuple[str, bool], Problems] = {}

@@ -12,7 +12,7 @@ from relattice.data.glyphs import PICTURE_SIZE, draw_glyphs
 from relattice.data.pictures import load_esbn_glyphs
 from relattice.experiments.glyphs.outline import GLYPHS, GlyphsConfig
 from relattice.experiments.outline import Run
-from relattice.experiments.study import Data, Study, Task
+from relattice.experiments.study import Data, ModelStudy, Task
 from relattice.models.encoders import StridedEncoder
 from relattice.models.predictors import PREDICTORS
 from relattice.models.relational import RelationalModel, relation_layer
@@ -20,7 +20,7 @@ from relattice.nn.context_norm import ContextNorm
 from relattice.training.schedule import Schedule
 
 
-class GlyphsStudy(Study[GlyphsConfig]):
+class GlyphsStudy(ModelStudy[GlyphsConfig]):
     def load(self, folder: Path | None) -> Data:
         if self.config.glyphs == "esbn":
             return {"glyphs": load_esbn_glyphs(folder)}

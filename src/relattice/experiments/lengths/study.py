@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from relattice.data.twins import CLASSES, FEATURES, MIN_LENGTH, draw_twins
 from relattice.experiments.lengths.outline import STRETCHES, LengthsConfig
 from relattice.experiments.outline import Arm, Run
-from relattice.experiments.study import Data, Study, Task
+from relattice.experiments.study import Data, ModelStudy, Task
 from relattice.models.sequence_classifier import SequenceClassifier
 from relattice.nn.inlay import InLay, SymbolKind
 from relattice.training.schedule import Schedule
@@ -18,7 +18,7 @@ from relattice.training.schedule import Schedule
 RANDOM_STARTS = {Arm("relative", "learned")}
 
 
-class LengthsStudy(Study[LengthsConfig]):
+class LengthsStudy(ModelStudy[LengthsConfig]):
     def __init__(self, config: LengthsConfig) -> None:
         if config.length < MIN_LENGTH:
             raise ValueError(f"length: expected at least {MIN_LENGTH}, received {config.length}")

@@ -10,7 +10,7 @@ from relattice.data.raven.problems import PANELS
 from relattice.experiments.outline import Run
 from relattice.experiments.raven import tasks
 from relattice.experiments.raven.outline import CONDITIONS, CONTROL, PER_CANDIDATE, RavenConfig
-from relattice.experiments.study import Data, Study, Task
+from relattice.experiments.study import Data, ModelStudy, Task
 from relattice.models.dynamic_residual_tree import DynamicResidualTree
 from relattice.models.encoders import StridedEncoder
 from relattice.models.predictors import PREDICTORS
@@ -23,7 +23,7 @@ TREE_DEPTH = 3
 VIEWS = {CONTROL.model: View.CANDIDATES_ONLY, PER_CANDIDATE: View.PER_CANDIDATE}
 
 
-class RavenStudy(Study[RavenConfig]):
+class RavenStudy(ModelStudy[RavenConfig]):
     def __init__(self, config: RavenConfig) -> None:
         super().__init__(config)
         self.kept: dict[str, Task] = {}

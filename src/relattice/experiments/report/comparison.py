@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from relattice.experiments.outline import Arm
 from relattice.experiments.report.estimate import Estimate
-from relattice.experiments.report.groups import Group, Measure, groups
+from relattice.experiments.report.groups import Group, Measure
 from relattice.experiments.report.table import (
     Cell,
     Line,
@@ -17,15 +17,9 @@ from relattice.experiments.report.table import (
     published_cell,
     reference_cell,
 )
-from relattice.experiments.results import Results
 
 OUT_OF_DISTRIBUTION: Measure = attrgetter("accuracy")
 IN_DISTRIBUTION: Measure = attrgetter("in_distribution_accuracy")
-
-
-def main_tables(results: Results) -> list[Table]:
-    every = [table for group in groups(results) for table in tables(group)]
-    return [table for table in every if table.rank != "appendix"]
 
 
 def tables(group: Group) -> list[Table]:

@@ -8,9 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from relattice.experiments.folder import RunFolder
 from relattice.experiments.outline import Arm
 from relattice.experiments.report import gallery
-from relattice.experiments.report.comparison import tables
 from relattice.experiments.report.curves import Pen, curves, pens
 from relattice.experiments.report.groups import Group, groups, outline_of
+from relattice.experiments.report.images import svg
+from relattice.experiments.report.presentation import Presentation, presentation
 from relattice.experiments.report.table import Table, notes
 from relattice.experiments.results import Results
 
@@ -37,6 +38,7 @@ class Pictures:
 class Section:
     group: Group
     tables: Sequence[Table]
+    figures: Mapping[str, str]
     pens: Mapping[Arm, Pen]
     pictures: Sequence[Pictures]
 
@@ -46,18 +48,19 @@ def page(results: Results, folder: RunFolder | None = None) -> str:
     return TEMPLATES.get_template("page.html").render(
         results=results,
         outline=outline_of(results),
-        sections=[_section(group, folder) for group in groups(results)],
+        sections=[_section(group, presentation(results), folder) for group in groups(results)],
         config=results.options,
         notes=notes,
         scale=gallery.scale(),
     )
 
 
-def _section(group: Group, folder: RunFolder | None) -> Section:
+def _section(group: Group, shown: Presentation, folder: RunFolder | None) -> Section:
     legend, pictures = pens(group), []
     for name, setting in group.settings.items():
         part = group.only([name])
         samples = gallery.load_samples(part, folder) if folder else {}
         sheets, relations = gallery.sheets(samples, setting.choices), gallery.relations(samples)
         pictures.append(Pictures(setting.label, curves(part, legend), sheets, relations))
-    return Section(group, tables(group), legend, pictures)
+    figures = {caption: svg(figure) for caption, figure in shown.figures(group).items()}
+    return Section(group, list(shown.tables(group)), figures, legend, pictures)

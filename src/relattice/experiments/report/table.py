@@ -30,7 +30,7 @@ class Cell:
     share: float | None = None
     """An accuracy in [0, 1], for drawing a bar."""
     notes: frozenset[str] = frozenset()
-    """Those of `NOTES` that explain the cell."""
+    """Sentences that explain the cell, such as those of `NOTES`."""
     measured: bool = True
 
     def __str__(self) -> str:
@@ -84,7 +84,8 @@ class Table:
 def notes(tables: Sequence[Table]) -> list[str]:
     """What a reader of these tables needs to be told."""
     cells = [cell for table in tables for line in table.lines for cell in line.cells]
-    return [note for note in NOTES if any(note in cell.notes for cell in cells)]
+    found = {note for cell in cells for note in cell.notes}
+    return [*(note for note in NOTES if note in found), *sorted(found.difference(NOTES))]
 
 
 def reference_cell(share: float | None, *notes: str) -> Cell:
