@@ -1,24 +1,18 @@
-"""Reading a picture file as people save them, and drawing how well an action fits."""
+"""A picture file's brightness, and a drawing of how well an action fits."""
 
 import io
-import warnings
 from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float
-from PIL import Image, ImageOps
+from PIL import Image
 
 from relattice.alignment.actions import AffineAction, ExactAction
 from relattice.files import write_whole
+from relattice.picture_files import FORMATS, read_pictures
 
 Grey = Float[np.ndarray, "height width"]
 
-# More than a phone's largest photograph, which has 50 million.
-MAX_PIXELS = 64_000_000
-# Pillow's other readers include one that starts a PostScript interpreter.
-FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "GIF", "BMP", "PPM")
-# Behind what is transparent, so that neither black nor white ink is lost.
-BACKDROP = 128
 # A panel of the overlay is made about this wide: small grids are enlarged, photographs reduced.
 PANEL_SIDE = 512
 GAP = 8
@@ -28,20 +22,7 @@ DIM = 0.4
 
 def read_grey(path: Path) -> Grey:
     """The first frame, upright, as brightness from 0 to 1. A ValueError names file and cause."""
-    with path.open("rb") as file, warnings.catch_warnings():
-        # Pillow warns of damaged metadata and of sizes that are refused below.
-        warnings.simplefilter("ignore")
-        try:
-            picture = Image.open(file, formats=FORMATS)
-            if picture.width * picture.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            return _brightness(ImageOps.exif_transpose(picture))
-        except Image.DecompressionBombError:
-            raise ValueError(f"{path}: expected at most {MAX_PIXELS:,} pixels") from None
-        except Image.UnidentifiedImageError:
-            raise ValueError(f"{path}: not a picture in one of {', '.join(FORMATS)}") from None
-        except (OSError, ValueError, SyntaxError) as error:
-            raise ValueError(f"{path}: cannot read the picture: {error}") from error
+    return read_pictures([path], _brightness)[0]
 
 
 def save_overlay(
@@ -76,15 +57,8 @@ def overlay_format(path: Path) -> str:
 
 
 def _brightness(picture: Image.Image) -> Grey:
-    if picture.mode.startswith(("I", "F")):
-        values = np.asarray(picture, np.float32)
-        if not np.isfinite(values).all():
-            raise ValueError("it holds NaN or infinity")
-        return values if picture.mode == "F" else values / 65535
-    if picture.has_transparency_data:
-        ink = picture.convert("RGBA")
-        picture = Image.new("L", ink.size, BACKDROP)
-        picture.paste(ink.convert("L"), mask=ink)
+    if picture.mode == "F":
+        return np.array(picture)
     return np.asarray(picture.convert("L"), np.float32) / 255
 
 

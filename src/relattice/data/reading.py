@@ -1,11 +1,14 @@
 """Finding a data set's files in a folder, and naming the file when it cannot be read."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 # Decoders quote the bytes they stumble over, and those can be many.
 MAX_CAUSE_LENGTH = 200
+HIDDEN = re.compile(r"\..*|__MACOSX|@eaDir|\$RECYCLE\.BIN|System Volume Information|lost\+found")
 
 
 def locate(folder: Path, homes: Sequence[str], names: Sequence[str]) -> Path:
@@ -15,6 +18,12 @@ def locate(folder: Path, homes: Sequence[str], names: Sequence[str]) -> Path:
             if (folder / home / name).exists():
                 return folder / home / name
     raise FileNotFoundError(f"{folder / homes[0] / names[0]} is missing")
+
+
+def visible(folder: Path) -> list[Path]:
+    """Without what file managers and archivers leave behind, in the same order on every system."""
+    paths = (path for path in folder.iterdir() if not HIDDEN.fullmatch(path.name))
+    return sorted(paths, key=lambda path: unicodedata.normalize("NFC", path.name))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from relattice.data.pictures.labelled import Images, Labelled, evenly_spaced
-from relattice.data.reading import decoding, locate
+from relattice.data.reading import decoding, locate, visible
 
 OMNIGLOT_HOMES = ("omniglot-py", "omniglot", "omniglot/python", "python")
 OMNIGLOT_FOLDERS = {"train": "images_background", "test": "images_evaluation"}
@@ -41,18 +41,12 @@ def read_esbn_glyphs(folder: Path) -> Images:
     return _read_ink([home / name for name in GLYPH_FILES], GLYPH_SIZE)
 
 
-def _visible(folder: Path) -> list[Path]:
-    """Without what file managers and archivers leave behind, in the same order on every system."""
-    paths = (path for path in folder.iterdir() if not path.name.startswith((".", "__", "@")))
-    return sorted(paths, key=lambda path: path.name)
-
-
 def _subfolders(folder: Path) -> list[Path]:
-    return [path for path in _visible(folder) if path.is_dir()]
+    return [path for path in visible(folder) if path.is_dir()]
 
 
 def _drawings(character: Path) -> list[Path]:
-    return [path for path in _visible(character) if path.suffix == ".png"]
+    return [path for path in visible(character) if path.suffix == ".png"]
 
 
 def _read_ink(paths: Sequence[Path], size: int) -> Images:

@@ -1,0 +1,134 @@
+"""Somebody's own pictures: a folder with a subfolder for each class."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import UInt8
+from PIL import Image
+
+from relattice.data.pictures import cifar, digits, drawings
+from relattice.data.pictures.labelled import Labelled, evenly_spaced
+from relattice.data.pictures.layouts import Classes, class_key, find_layout, pictures_under
+from relattice.picture_files import read_pictures
+
+# The usual four to one.
+HELD_OUT_SHARE = 0.2
+# Of one split in memory: 2.8 million pictures at a side of 32, or 57,000 at 224.
+MAX_BYTES = 8 * 2**30
+# A JPEG's own scaling is coarse, so the last halving is left to the filter.
+DECODING_MARGIN = 2
+COLOURS = 3
+# Subfolders and the names in them that give away a published data set.
+PUBLISHED = (
+    (cifar.CIFAR10.homes, ("data_batch_1", "data_batch_1.bin", "test_batch", "test_batch.bin")),
+    (cifar.CIFAR100.homes, ("train.bin", "test.bin", "meta")),
+    (digits.MNIST_HOMES, ("train-images-idx3-ubyte", "train-images-idx3-ubyte.gz")),
+    (digits.SVHN_HOMES, ("train_32x32.mat", "test_32x32.mat")),
+    (drawings.OMNIGLOT_HOMES, tuple(drawings.OMNIGLOT_FOLDERS.values())),
+    ((), ("emergent_symbols",)),
+)
+
+
+@dataclass(frozen=True)
+class OwnPictures:
+    """RGB pictures as uint8. A label is a place in `classes`."""
+
+    classes: tuple[str, ...]
+    train: Labelled
+    test: Labelled
+    shifted: Labelled | None
+
+
+def holds_own_pictures(folder: Path | str) -> bool:
+    """True if `folder` has picture files, and none of the data sets that `load_pictures` reads."""
+    folder = Path(folder).expanduser()
+    published = any(
+        (folder / home / name).exists()
+        for homes, names in PUBLISHED
+        for home in (*homes, ".")
+        for name in names
+    )
+    return not published and folder.is_dir() and any(pictures_under(folder))
+
+
+def load_folder(
+    folder: Path | str, size: int, *, shifted: Path | str | None = None, limit: int | None = None
+) -> OwnPictures:
+    """Every picture under `folder/CLASS/`, stretched to `size` × `size`.
+
+    The test set is the folder's own, if it has `train/` beside `test/` or `val/`, and else is held
+    out. `shifted` is a second folder of test pictures, whose classes are matched by name. `limit`
+    reads at most that many evenly spaced pictures of each folder or split.
+    """
+    if size < 1 or (limit is not None and limit < 1):
+        raise ValueError(f"expected a size and a limit of at least 1, received {size} and {limit}")
+    train, test = find_layout(Path(folder).expanduser())
+    if len(classes := tuple(train)) < 2:
+        raise ValueError(f"{folder}: expected at least 2 classes, received only {classes[0]!r}")
+    other = find_layout(Path(shifted).expanduser()) if shifted else None
+    elsewhere = (other.test or other.train) if other else None
+    for files in (test, elsewhere):
+        _check_known(files or {}, classes)
+    read = partial(_read, classes=classes, size=size, limit=limit)
+    seen, unseen = (read(train), read(test)) if test else hold_out(read(train))
+    if not len(unseen.labels):
+        raise ValueError(f"{folder}: expected a class with 2 different pictures, to test on one")
+    return OwnPictures(classes, seen, unseen, read(elsewhere) if elsewhere else None)
+
+
+def hold_out(pictures: Labelled, share: float = HELD_OUT_SHARE) -> tuple[Labelled, Labelled]:
+    """The rest, and `share` of each class's different pictures: at least one, if it has two.
+
+    The pixels decide, so copies of a picture stay on one side, and names and order do not matter.
+    """
+    digests = np.array([hashlib.sha256(image.tobytes()).hexdigest() for image in pictures.images])
+    held = []
+    for label in np.unique(pictures.labels):
+        different = np.unique(digests[pictures.labels == label])
+        held.extend(different[: min(max(1, round(share * len(different))), len(different) - 1)])
+    chosen = np.isin(digests, held)
+    images, labels = pictures
+    return Labelled(images[~chosen], labels[~chosen]), Labelled(images[chosen], labels[chosen])
+
+
+def _check_known(files: Classes, classes: tuple[str, ...]) -> None:
+    known = set(map(class_key, classes))
+    for name, paths in files.items():
+        if class_key(name) not in known:
+            raise ValueError(
+                f"{paths[0]}: its class {name!r} has no training pictures. "
+                f"Expected one of {', '.join(map(repr, classes)):.200}"
+            )
+
+
+def _read(files: Classes, classes: tuple[str, ...], size: int, limit: int | None) -> Labelled:
+    numbers = {class_key(name): number for number, name in enumerate(classes)}
+    labels = np.repeat([numbers[class_key(name)] for name in files], [*map(len, files.values())])
+    paths = [path for each in files.values() for path in each]
+    chosen = evenly_spaced(len(paths), limit)
+    if len(chosen) > (most := MAX_BYTES // (COLOURS * size**2)):
+        raise ValueError(
+            f"expected at most {most:,} pictures at a side of {size}, received {len(chosen):,}"
+        )
+    images = read_pictures(
+        [paths[index] for index in chosen],
+        partial(_square, size=size),
+        least_side=DECODING_MARGIN * size,
+    )
+    return Labelled(np.stack(images), labels[chosen].astype(np.int64))
+
+
+def _square(picture: Image.Image, size: int) -> UInt8[np.ndarray, "3 height width"]:
+    if picture.mode == "F":
+        values = np.asarray(picture)
+        if values.min() < 0 or values.max() > 1:
+            raise ValueError(
+                "expected 16-bit integers, or floating-point values from 0 to 1, "
+                "so that it is clear what white is"
+            )
+        picture = Image.fromarray((255 * values).round().astype(np.uint8))
+    square = picture.resize((size, size), Image.Resampling.BILINEAR).convert("RGB")
+    return np.ascontiguousarray(np.asarray(square).transpose(2, 0, 1))
