@@ -10,13 +10,15 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from relattice.functional.tanh import tanh
+
 Projected = Float[Tensor, "heads batch objects width"]
 Symbols = Float[Tensor, "heads #batch objects slice"]
 
 # Below this many edges, calling a hand-written backward pass costs more than it saves.
 MIN_HAND_WRITTEN_EDGES = 2**10
-# Beyond this many (8 MB in float32) they fall out of the cache, and tiles are faster.
-MAX_UNTILED_EDGES = 2**21
+# Beyond this many (4 MB in float32) they fall out of the cache, and tiles are faster.
+MAX_UNTILED_EDGES = 2**20
 # Beyond this many (64 MB) the backward pass computes them again instead of keeping them.
 MAX_STORED_EDGES = 2**24
 # Enough rows for efficient matrix products. Fixed, so a tile's memory is linear in objects.
@@ -29,7 +31,7 @@ def edges(queries: Projected, keys: Projected, causal: bool) -> Tensor:
     """The whole adjacency matrix, [heads, batch, objects, objects], by ordinary operations."""
     positions = torch.arange(keys.shape[2], device=keys.device)
     allowed = positions < positions[:, None] if causal else positions != positions[:, None]
-    return (queries @ keys.mT).tanh() * allowed
+    return tanh(queries @ keys.mT) * allowed
 
 
 def propagate(
@@ -41,7 +43,18 @@ def propagate(
         return edges(queries, keys, causal) @ symbols
     # Autocast does not reach a hand-written backward pass, so settle on its dtype here.
     keys, symbols = keys.to(queries.dtype), symbols.to(queries.dtype)
-    return _Propagation.apply(queries, keys, symbols, causal)[0]
+    store, heads = count_edges(queries) <= MAX_STORED_EDGES, _heads_at_once(queries)
+    if heads >= len(queries):
+        return _Propagation.apply(queries, keys, symbols, causal, store)[0]
+    groups = zip(queries.split(heads), keys.split(heads), symbols.split(heads), strict=True)
+    return torch.cat([_Propagation.apply(*group, causal, store)[0] for group in groups])
+
+
+def _heads_at_once(queries: Tensor) -> int:
+    """As many as stay in a processor's cache. A GPU and the compiler do better with all."""
+    if torch.compiler.is_compiling() or not queries.is_cpu:
+        return len(queries)
+    return max(1, MAX_UNTILED_EDGES * len(queries) // count_edges(queries))
 
 
 class _Propagation(torch.autograd.Function):
@@ -50,12 +63,14 @@ class _Propagation(torch.autograd.Function):
     generate_vmap_rule = True
 
     @staticmethod
-    def forward(queries: Tensor, keys: Tensor, symbols: Tensor, causal: bool) -> tuple[Tensor, ...]:
+    def forward(
+        queries: Tensor, keys: Tensor, symbols: Tensor, causal: bool, store: bool
+    ) -> tuple[Tensor, ...]:
         output, stored = None, []
         for rows in tile_rows(queries):
             weights = _tile(queries, keys, causal, rows)
             output = place(output, _mix(weights, symbols), rows, keys.shape[2])
-            if count_edges(queries) <= MAX_STORED_EDGES:
+            if store:
                 stored.append(weights)
         assert output is not None
         # Detached, because callers could not change a view made here in place.
@@ -63,7 +78,7 @@ class _Propagation(torch.autograd.Function):
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
-        *tensors, ctx.causal = inputs
+        *tensors, ctx.causal, _ = inputs
         ctx.save_for_backward(*tensors, *output[1:])
         if len(output) > 1:
             ctx.mark_non_differentiable(*output[1:])
@@ -72,7 +87,7 @@ class _Propagation(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor | None, *_: None) -> tuple[Tensor | None, ...]:
         if gradient is None:
-            return None, None, None, None
+            return None, None, None, None, None
         queries, keys, symbols, *stored = ctx.saved_tensors
         # Stored edges have no history, which a second derivative needs.
         reuse = stored and not torch.is_grad_enabled()
@@ -86,7 +101,7 @@ class _Propagation(torch.autograd.Function):
             for_keys = _add(for_keys, _product(for_scores.mT, queries[:, :, rows]))
             sent = _product(_stack_rows(weights, symbols).mT, _stack_rows(incoming, symbols))
             for_symbols = _add(for_symbols, sent)
-        return for_queries, for_keys, for_symbols, None
+        return for_queries, for_keys, for_symbols, None, None
 
 
 def count_edges(queries: Tensor) -> int:
@@ -109,7 +124,7 @@ def tile_rows(queries: Tensor) -> list[slice]:
 
 
 def _tile(queries: Tensor, keys: Tensor, causal: bool, rows: slice) -> Tensor:
-    return _cut_edges(queries[:, :, rows] @ keys.mT, causal, rows.start).tanh_()
+    return tanh(_cut_edges(queries[:, :, rows] @ keys.mT, causal, rows.start))
 
 
 def _cut_edges(scores: Tensor, causal: bool, first_row: int) -> Tensor:
