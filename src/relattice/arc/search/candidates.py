@@ -25,7 +25,6 @@ UNAPPLIED_HABITS = 10
 SLACK_SHARE = 0.1
 SURE_BITS, RIVAL_BITS = 14.0, 5.0
 """While all rules agree and the best is longer than the first, look the second further."""
-MOST_KEPT = 40
 
 
 @dataclass(frozen=True)
@@ -136,6 +135,8 @@ class Candidates:
 
     def take_best(self) -> list[Candidate]:
         """Empties the pool: it and its members refer to each other, and they hold large tables."""
-        shortest = sorted(self.found.values(), key=lambda candidate: candidate.bits)[:MOST_KEPT]
+        shortest = sorted(self.found.values(), key=lambda candidate: candidate.bits)
         self.found.clear()
-        return sorted(shortest, key=lambda candidate: candidate.cost)
+        return sorted(
+            shortest[: self.budget.effort.rivals.rules], key=lambda candidate: candidate.cost
+        )

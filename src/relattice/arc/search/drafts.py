@@ -15,7 +15,7 @@ DEFAULT_BITS = 1.5
 """For a default other than keeping the cell."""
 REMAINDER_BITS, REMAINDER_POWER = 90.0, 0.8
 """What the errors of the best empty list would cost to mend, and how that falls with them."""
-MOST_EXACT_DEFAULTS, MOST_OTHER_DEFAULTS = 6, 2
+MOST_OTHER_DEFAULTS = 2
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def outlook(bits: Any, errors: Any, least_errors: int) -> Any:
     return bits + REMAINDER_BITS * (errors / max(least_errors, 1)) ** REMAINDER_POWER
 
 
-def empty_drafts(table: Table, catalogue: Catalogue, cells: Bits) -> list[Draft]:
+def empty_drafts(table: Table, catalogue: Catalogue, cells: Bits, most_exact: int) -> list[Draft]:
     """The default keeps the cell, or is one of the best heads, or the best colour."""
     wrong = cells & ~table.right_by_default
     errors, bits = sizes(wrong), DEFAULT_BITS + table.part_bits[table.painter]
@@ -91,7 +91,7 @@ def empty_drafts(table: Table, catalogue: Catalogue, cells: Bits) -> list[Draft]
     ranked = outlook(bits, errors, errors.min()).argsort(kind="stable")
     chosen = [
         HERE,
-        *ranked[errors[ranked] == 0][:MOST_EXACT_DEFAULTS],
+        *ranked[errors[ranked] == 0][:most_exact],
         *ranked[np.isin(ranked, catalogue.paints)][:MOST_OTHER_DEFAULTS],
         ranked[table.painter[ranked] >= len(table.parts)][0],
     ]

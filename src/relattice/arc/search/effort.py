@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from relattice.arc import frames, heads, measures  # noqa: F401  (registers every family)
@@ -13,6 +13,30 @@ Kind = TypeVar("Kind", bound=Part)
 
 ORDINARY_CELLS = 4000
 """Tasks with more output cells than this get more work, in proportion."""
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """How many to keep of the choices that the examples cannot tell apart."""
+
+    defaults: int
+    """Heads that give the targets by themselves."""
+    frames: int
+    """Other frames that draw the same canvases."""
+    parts: int
+    """Other paints or conditions, for each one in a clause."""
+    lists: int
+    """Complete lists of clauses for one layer."""
+    rules: int
+    past_frames: bool
+    """Whether to try heads on a canvas that is right as it is, such as a symmetric crop."""
+
+
+FEW_RIVALS = Rivals(defaults=6, frames=6, parts=3, lists=8, rules=40, past_frames=False)
+MANY_RIVALS = Rivals(defaults=40, frames=40, parts=12, lists=48, rules=250, past_frames=True)
+HINT_SLACK, HINT_WORK = 8.0, 1.5
+"""A hint can favour a rule that is not the shortest, so the search goes this many bits further,
+with this many times the work."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +66,12 @@ class Effort:
     """Whether a layer may repeat to a fixed point."""
     without: frozenset[type[Part]] = frozenset()
     """Families to leave out, for ablations."""
+    rivals: Rivals = FEW_RIVALS
+
+    def widened(self) -> "Effort":
+        """For a search whose rules a hint will choose among. It is the same for every hint."""
+        work, slack = self.work * HINT_WORK, self.slack + HINT_SLACK
+        return replace(self, work=work, slack=slack, rivals=MANY_RIVALS)
 
     def families(self, kind: type[Kind]) -> list[type[Kind]]:
         """In an order that does not depend on which module happened to be imported first."""

@@ -6,7 +6,7 @@ The search ends when no job promises a rule about as short as the best, or the b
 
 import heapq
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -30,7 +30,7 @@ from relattice.arc.search.readings import Readings
 from relattice.arc.search.sketches import Sketch, sketches
 from relattice.arc.search.table import Table
 from relattice.arc.search.variants import variants
-from relattice.arc.search.views import unlikeness, views
+from relattice.arc.search.views import View, unlikeness, views
 
 # Guesses, in bits, at what is still to pay after each kind of job.
 OTHER_BACKGROUND = 26
@@ -45,7 +45,7 @@ GROWTH, DETOUR = 22, 7
 
 REPEAT_BITS = 3.0
 MOST_GROWTH_BITS = 90.0
-LISTS_KEPT, LISTS_VARIED = 8, 2
+LISTS_VARIED = 2
 LEAST_CELLS_FOR_A_FLAW = 18
 
 
@@ -78,10 +78,13 @@ class LayerSearch:
         work: Callable[[], None] = partial(job, node, *more)
         heapq.heappush(self.queue, (node.bits + guess, next(self.order), work))
 
+    def _children(self, node: Node, seen: Iterator[View]) -> Iterator[Node]:
+        return (node.through(view, self.effort.rivals.frames) for view in seen)
+
     def _detour(self, node: Node) -> None:
         """A layer that paints on another lattice and then returns to its input's."""
         frames = self.effort.propose(self.returning, node.lesson)
-        for child in map(node.through, views(node.lesson, frames, final=False)):
+        for child in self._children(node, views(node.lesson, frames, final=False)):
             self._push(DETOUR, self._paint, child)
 
     def _reframe(self, node: Node, families: list[type[Frame]], delay: float) -> None:
@@ -92,7 +95,7 @@ class LayerSearch:
         self.budget.framed(len(frames), len(self.pairs))
         final = len(node.plans) + node.lesson.framed + 1 >= self.effort.frames
         guessed, position = [], 0
-        for child in map(node.through, views(lesson, frames, final)):
+        for child in self._children(node, views(lesson, frames, final)):
             if not final:
                 guess = delay + position * UNSIZED_SIBLING + child.lesson.sized * SIZED_ALREADY
                 position += not child.lesson.sized
@@ -101,12 +104,12 @@ class LayerSearch:
                     self._push(guess + step, self._reframe, child, further, delay)
             if not child.lesson.sized:
                 continue
-            if child.lesson.errors:
+            if not child.lesson.errors:
+                self._record(child, Plan(), 0, None)
+            if child.lesson.errors or self.effort.rivals.past_frames:
                 weight = UNLIKE_RESIZED if isinstance(child.frame, Resize) else UNLIKE_CANVAS
                 weight += UNLIKE_TWICE_FRAMED * bool(child.plans)
                 guessed.append((weight * unlikeness(child.lesson), child))
-            else:
-                self._record(child, Plan(), 0, None)
         earlier: Counter[type[Frame]] = Counter()
         for guess, child in sorted(guessed, key=lambda item: item[0] + item[1].bits):
             self._push(delay + guess + SIBLING * earlier[type(child.frame)], self._paint, child)
@@ -122,11 +125,12 @@ class LayerSearch:
         table = search.table
         tolerated = table.cells >= LEAST_CELLS_FOR_A_FLAW and len(self.pairs) > 1
         complete, unfinished = search.run(table.everything, self._room(node), int(tolerated))
-        for rank, draft in enumerate(complete[:LISTS_KEPT]):
+        for rank, draft in enumerate(complete[: self.effort.rivals.lists]):
             fit = Fit(search, draft)
             self._record(node, draft.plan(table), draft.bits, fit)
-            for plan, bits in variants(table, draft) if rank < LISTS_VARIED else ():
-                self._record(node, plan, bits, fit)
+            if rank < LISTS_VARIED:
+                for plan, bits in variants(table, draft, self.effort.rivals.parts):
+                    self._record(node, plan, bits, fit)
         if node.painted + 1 < self.effort.layers and not node.frame.RETURNS:
             step = LAST_SKETCH / (self.effort.lists + self.effort.overlays)
             for rank, sketch in enumerate(sketches(table, unfinished, self.effort)):

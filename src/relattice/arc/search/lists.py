@@ -47,7 +47,7 @@ class ListSearch:
         """The lists that are right on all `cells` but `tolerated`, and the unfinished ones."""
         complete: list[Draft] = []
         unfinished: list[Draft] = []
-        level = empty_drafts(self.table, self.plain, cells)
+        level = empty_drafts(self.table, self.plain, cells, self.effort.rivals.defaults)
         least = min(draft.errors for draft in level)
         while level:
             for draft in level:

@@ -23,7 +23,6 @@ BLACK_SHARE = 0.25
 """Black is the likelier background from this share of the cells, commonest or not."""
 LAYER_BITS = 4.0
 FRAME_LAYER_BITS = 1.0
-MOST_TWINS = 6
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,10 @@ class Node:
     def painted(self) -> int:
         return sum(plan != Plan(plan.frame) for plan in self.plans)
 
-    def through(self, view: View) -> "Node":
+    def through(self, view: View, most_twins: int) -> "Node":
         """With a further frame. This node's own becomes a layer that only attends."""
         frame, *others = view.frames
-        twins = (*self.twins, *((frame, other) for other in others[:MOST_TWINS]))
+        twins = (*self.twins, *((frame, other) for other in others[:most_twins]))
         plans = self.plans if self.frame == Same() else (*self.plans, Plan(self.frame))
         bits = self.bits + frame.bits + FRAME_LAYER_BITS * bool(plans)
         return Node(view.lesson, self.background, bits, plans, frame, twins)

@@ -7,25 +7,24 @@ from relattice.arc.model.plan import Plan
 from relattice.arc.search.drafts import Draft, Line
 from relattice.arc.search.table import HERE, Table
 
-MOST_TWINS = 3
 GUARD_BITS = 2.0
 
 
-def variants(table: Table, draft: Draft) -> Iterator[tuple[Plan, float]]:
+def variants(table: Table, draft: Draft, most: int) -> Iterator[tuple[Plan, float]]:
     """The list with one clause changed, and its description length."""
     for number, line in enumerate(draft.lines):
-        for changed, extra in _twins(table, line):
+        for changed, extra in _twins(table, line, most):
             lines = (*draft.lines[:number], changed, *draft.lines[number + 1 :])
             yield replace(draft, lines=lines).plan(table), draft.bits + max(extra, 0)
 
 
-def _twins(table: Table, line: Line) -> Iterator[tuple[Line, float]]:
+def _twins(table: Table, line: Line, most: int) -> Iterator[tuple[Line, float]]:
     test_bits = table.kind_bits + table.part_bits[table.subject]
     paint_bits = table.part_bits[table.painter]
-    for twin in line.catalogue.twin_paints(line.paint)[:MOST_TWINS]:
+    for twin in line.catalogue.twin_paints(line.paint)[:most]:
         yield replace(line, paint=twin), paint_bits[twin] - paint_bits[line.paint]
     for place, (row, negated) in enumerate(line.tests):
-        for twin in line.catalogue.twin_tests(row)[:MOST_TWINS]:
+        for twin in line.catalogue.twin_tests(row)[:most]:
             opposite = bool((table.holds[twin, 0] ^ table.holds[row, 0]) & 1)
             tests = (*line.tests[:place], (twin, negated != opposite), *line.tests[place + 1 :])
             yield replace(line, tests=tests), test_bits[twin] - test_bits[row]
