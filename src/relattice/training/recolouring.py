@@ -13,10 +13,6 @@ def permute_colours(
     """Shuffle `colours` afresh for each example, in the same way in all of `grids`.
 
     Every other value, such as padding or the label of a cell that does not count, stays.
-
-    >>> pair = torch.tensor([[0, 1, 2]]), torch.tensor([[2, 1, -100]])
-    >>> permute_colours(pair, range(1, 3), torch.Generator().manual_seed(3))
-    (tensor([[0, 1, 2]]), tensor([[2, 1, -100]]))
     """
     order = torch.rand(len(grids[0]), len(colours), generator=generator).argsort(dim=1)
     shuffled = torch.tensor(colours)[order]

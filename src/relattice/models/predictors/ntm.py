@@ -4,11 +4,11 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from relattice.models.memory import TINY, match_content, overwrite
+
 SHIFTS = (-1, 0, 1)
 # A key's strength, the gate, the shifts and the sharpening.
 ADDRESS_CONTROLS = (1, 1, len(SHIFTS), 1)
-# Keeps the logarithm of a weight, and a cosine with an empty slot, finite.
-TINY = 1e-6
 
 
 class NTM(nn.Module):
@@ -34,7 +34,7 @@ class NTM(nn.Module):
             reading, writing = focus[..., None].unbind(dim=1)
             read = (reading * memory).sum(dim=1)
             erase, add = self.changes(state[0])[:, None].chunk(2, dim=-1)
-            memory = memory + writing * (add.tanh() - memory * erase.sigmoid())
+            memory = overwrite(memory, writing, erase, add)
         assert state is not None
         return self.readout(torch.cat([state[0], read], dim=-1))
 
@@ -45,12 +45,11 @@ def address(
     controls: Float[Tensor, "batch heads controls"],
 ) -> Float[Tensor, "batch heads slots"]:
     """Equations 5 to 9: match by content, blend with the previous focus, shift, and sharpen."""
-    softplus, unit = nn.functional.softplus, nn.functional.normalize
+    softplus = nn.functional.softplus
     key, strength, gate, shift, sharpness = controls.split(
         [memory.shape[-1], *ADDRESS_CONTROLS], -1
     )
-    cosines = unit(key, dim=-1, eps=TINY) @ unit(memory, dim=-1, eps=TINY).mT
-    content = (softplus(strength) * cosines).softmax(dim=-1)
+    content = match_content(memory, key, softplus(strength))
     gated = previous + gate.sigmoid() * (content - previous)
     rolled = torch.stack([gated.roll(step, dims=-1) for step in SHIFTS], dim=-1)
     shifted = (rolled * shift.softmax(dim=-1)[:, :, None]).sum(dim=-1)
