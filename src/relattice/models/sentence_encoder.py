@@ -1,12 +1,12 @@
 """A Hugging Face encoder that gives a vector for [CLS] and for each span of a sentence."""
 
-from types import ModuleType
 from typing import Any
 
 import torch
 from jaxtyping import Bool, Float, Int
-from safetensors import SafetensorError
 from torch import Tensor, nn
+
+from relattice.pretrained import load_weights, transformers
 
 # The one encoder that can be timed, or loaded from a run folder, without asking the hub.
 BERT_BASE = "google-bert/bert-base-uncased"
@@ -45,46 +45,20 @@ class SentenceEncoder(nn.Module):
         return vectors.reshape(*ids.shape[:-1], -1)
 
 
-def load_tokenizer(name: str) -> Any:
-    tokenizer = _transformers().AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    # Where its files are missing, transformers makes one that knows no word.
-    if len(tokenizer) <= len(tokenizer.all_special_tokens):
-        raise ValueError(f"{name}: expected a tokenizer's files beside the model, found none")
-    return tokenizer
-
-
 def load_transformer(name: str) -> Any:
-    """From the hub or a folder. Takes only safetensors, and runs no code that comes with them."""
-    try:
-        return _transformers().AutoModel.from_pretrained(
-            name,
-            config=architecture(name),
-            use_safetensors=True,
-            trust_remote_code=False,
-            dtype=torch.float32,
-        )
-    except SafetensorError as error:
-        raise ValueError(f"{name}: its weights are damaged ({error})") from error
+    return load_weights(transformers().AutoModel, name, architecture(name))
 
 
 def untrained_transformer(name: str) -> Any:
-    return _transformers().AutoModel.from_config(
+    return transformers().AutoModel.from_config(
         architecture(name), trust_remote_code=False, dtype=torch.float32
     )
 
 
 def architecture(name: str) -> Any:
     if name == BERT_BASE:
-        return _transformers().BertConfig()
-    config = _transformers().AutoConfig.from_pretrained(name, trust_remote_code=False)
+        return transformers().BertConfig()
+    config = transformers().AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.is_encoder_decoder:
         raise ValueError(f"{name}: expected an encoder alone, received one with a decoder")
     return config
-
-
-def _transformers() -> ModuleType:
-    try:
-        import transformers
-    except ImportError as error:
-        raise ValueError('a text encoder needs transformers: pip install ".[text]"') from error
-    return transformers

@@ -10,7 +10,8 @@ import torch
 from relattice.data.fewrel.sentences import Sentence
 from relattice.data.fewrel.tokens import MOST_WORDS, tokenize
 from relattice.experiments.fewrel.encodings import FrozenEncoder
-from relattice.models.sentence_encoder import SentenceEncoder, load_tokenizer, load_transformer
+from relattice.models.sentence_encoder import SentenceEncoder, load_transformer
+from relattice.pretrained import load_tokenizer
 
 # Blank words occur in FewRel's own files.
 LONG = Sentence(("the", " ", "Noun1s", "noun2", "of", "", "noun3", "."), head=(6,), tail=(2, 3))

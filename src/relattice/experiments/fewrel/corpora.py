@@ -14,6 +14,7 @@ from relattice.experiments.fewrel.encodings import FrozenEncoder
 from relattice.experiments.fewrel.outline import PARTS, FewRelConfig, Pooling
 from relattice.experiments.study import Data
 from relattice.models import sentence_encoder
+from relattice.pretrained import load_tokenizer
 
 TRAIN, FAMILIAR, TEST = "train_wiki", "val_wiki", "val_pubmed"
 FURTHER = {"SemEval": "val_semeval", "NYT": "val_nyt"}
@@ -28,7 +29,7 @@ def load_corpora(config: FewRelConfig, folder: Path | None) -> Data:
     sets = {name: _relations(config, name, folder) for name in names}
     if (dim := sentence_encoder.architecture(config.encoder).hidden_size) != config.dim:
         raise ValueError(f"{config.encoder} is {dim} wide, not {config.dim}: give --dim {dim}")
-    tokenizer = sentence_encoder.load_tokenizer(config.encoder)
+    tokenizer = load_tokenizer(config.encoder)
     tokens = {
         f"{name} {wording}": tokenize([*chain(*relations.values())], tokenizer, wording)
         for name, relations in sets.items()

@@ -1,20 +1,13 @@
 """A frozen encoder's vectors, computed once and kept on disk."""
 
-import hashlib
-from collections.abc import Iterable
-from contextlib import suppress
-
-import numpy as np
 import torch
 from accelerate import PartialState
 from jaxtyping import Float
 from torch import Tensor
 
-from relattice.data.downloads import cache_folder
 from relattice.data.fewrel.tokens import Tokens
-from relattice.files import check_writable
+from relattice.experiments.encodings import digest, kept, weights_digest
 from relattice.models.sentence_encoder import SentenceEncoder
-from relattice.training.checkpoints import Checkpoint
 
 # Raise it when SentenceEncoder comes to compute something else.
 VERSION = 1
@@ -27,18 +20,12 @@ class FrozenEncoder:
 
     def __init__(self, encoder: SentenceEncoder) -> None:
         described = (VERSION, encoder.layers, encoder.parts, encoder.transformer.config)
-        weights = (part.cpu().numpy() for part in encoder.state_dict().values())
-        self.identity = _digest(repr(described), weights)
+        self.identity = weights_digest(repr(described), encoder)
         self.encoder = encoder.eval()
 
     def __call__(self, tokens: Tokens) -> Float[Tensor, "sentences dim"]:
-        path = cache_folder() / "encodings" / f"{_digest(self.identity, tokens)}.safetensors"
-        with suppress(FileNotFoundError, ValueError):  # a damaged file is made again
-            return Checkpoint.load(path).tensors["vectors"]
-        check_writable(path)
-        vectors = self._encode(tokens)
-        Checkpoint({"vectors": vectors}, {}).save(path)
-        return vectors
+        name = digest(self.identity, tokens)
+        return kept(name, lambda: {"vectors": self._encode(tokens)})["vectors"]
 
     @torch.no_grad()
     def _encode(self, tokens: Tokens) -> Tensor:
@@ -47,11 +34,3 @@ class FrozenEncoder:
         order = torch.from_numpy(tokens.real.sum(-1)).argsort(stable=True)
         batches = ([part[rows].to(device) for part in inputs] for rows in order.split(BATCH_SIZE))
         return torch.cat([encoder(*batch).cpu() for batch in batches])[order.argsort()]
-
-
-def _digest(text: str, arrays: Iterable[np.ndarray]) -> str:
-    digest = hashlib.sha256(text.encode())
-    for array in arrays:
-        digest.update(repr(array.shape).encode())
-        digest.update(array.tobytes())
-    return digest.hexdigest()
