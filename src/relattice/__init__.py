@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from relattice import arc, functional, lattice, nn
     from relattice.alignment import find_action
+    from relattice.experiments.compare.comparison import compare
     from relattice.lattice import LatticeMask
     from relattice.nn import (
         ContextNorm,
@@ -28,12 +29,17 @@ __all__ = [
     "LatticeMask",
     "PatchInLay",
     "arc",
+    "compare",
     "find_action",
     "functional",
     "lattice",
     "nn",
 ]
-_HOMES = {"LatticeMask": "lattice", "find_action": "alignment"}
+_HOMES = {
+    "LatticeMask": "lattice",
+    "compare": "experiments.compare.comparison",
+    "find_action": "alignment",
+}
 
 
 def __getattr__(name: str) -> Any:

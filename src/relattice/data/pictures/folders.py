@@ -1,6 +1,7 @@
 """Somebody's own pictures: a folder with a subfolder for each class."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from jaxtyping import UInt8
 from PIL import Image
 
 from relattice.data.pictures import cifar, digits, drawings
-from relattice.data.pictures.labelled import Labelled, evenly_spaced
+from relattice.data.pictures.labelled import Images, Labelled, evenly_spaced
 from relattice.data.pictures.layouts import Classes, class_key, find_layout, pictures_under
 from relattice.picture_files import read_pictures
 
@@ -79,6 +80,21 @@ def load_folder(
     return OwnPictures(classes, seen, unseen, read(elsewhere) if elsewhere else None)
 
 
+def class_names(folder: Path | str) -> tuple[str, ...]:
+    """The `classes` that `load_folder` will give. Decodes no picture."""
+    return tuple(find_layout(Path(folder).expanduser()).train)
+
+
+def read_squares(paths: Sequence[Path | str], size: int) -> Images:
+    """Picture files just as `load_folder` reads them, for a model that was trained on those."""
+    if not 1 <= len(paths) <= (most := MAX_BYTES // (COLOURS * size**2)):
+        raise ValueError(
+            f"expected 1 to {most:,} pictures at a side of {size}, received {len(paths):,}"
+        )
+    square, files = partial(_square, size=size), [Path(path).expanduser() for path in paths]
+    return np.stack(read_pictures(files, square, least_side=DECODING_MARGIN * size))
+
+
 def hold_out(pictures: Labelled, share: float = HELD_OUT_SHARE) -> tuple[Labelled, Labelled]:
     """The rest, and `share` of each class's different pictures: at least one, if it has two.
 
@@ -109,16 +125,7 @@ def _read(files: Classes, classes: tuple[str, ...], size: int, limit: int | None
     labels = np.repeat([numbers[class_key(name)] for name in files], [*map(len, files.values())])
     paths = [path for each in files.values() for path in each]
     chosen = evenly_spaced(len(paths), limit)
-    if len(chosen) > (most := MAX_BYTES // (COLOURS * size**2)):
-        raise ValueError(
-            f"expected at most {most:,} pictures at a side of {size}, received {len(chosen):,}"
-        )
-    images = read_pictures(
-        [paths[index] for index in chosen],
-        partial(_square, size=size),
-        least_side=DECODING_MARGIN * size,
-    )
-    return Labelled(np.stack(images), labels[chosen].astype(np.int64))
+    return Labelled(read_squares([paths[i] for i in chosen], size), labels[chosen].astype(np.int64))
 
 
 def _square(picture: Image.Image, size: int) -> UInt8[np.ndarray, "3 height width"]:

@@ -1,0 +1,130 @@
+import random
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import DataLoader, TensorDataset
+
+from relattice import InLay, compare
+from relattice.cli.main import main
+from relattice.experiments.results import Results
+
+DIM = 8
+BRIEF = {"steps": 2, "batch_size": 4, "seeds": 2}
+
+
+def points(count=70):
+    x = torch.randn(count, 3, DIM)
+    return TensorDataset(x, (x[:, 0, 0] > 0).int())
+
+
+def linear(layer):
+    return nn.Sequential(layer, nn.Flatten(), nn.Linear(3 * DIM, 2))
+
+
+def inlay():
+    return InLay(DIM, 3)
+
+
+class Noisy(TensorDataset):
+    def __getitem__(self, index):
+        x, label = super().__getitem__(index)
+        return x + random.random() + np.random.rand() + torch.rand(()), label  # noqa: NPY002
+
+
+def test_a_pair_shares_weights_and_batches_and_seeds_do_not():
+    seen = {}
+
+    def record(model, inputs):
+        if model.training:
+            seen.setdefault(model, [model[-1].weight.detach().clone()]).append(inputs[0])
+
+    def build(layer):
+        model = nn.Sequential(layer, nn.Flatten(), nn.LazyLinear(5), nn.Linear(5, 2))
+        # Uses up more random numbers where there is a layer.
+        model.apply(lambda part: type(part) is nn.Linear and part.reset_parameters())
+        model.register_forward_pre_hook(record)
+        return model
+
+    data = Noisy(*points().tensors)
+    before = torch.get_rng_state(), random.getstate()
+    compare(build, inlay, data, data, data, **BRIEF)
+    assert torch.equal(before[0], torch.get_rng_state()) and before[1] == random.getstate()
+    plain, other, next_plain, _ = seen.values()
+    assert len(plain) == 3 and all(map(torch.equal, plain, other))
+    assert not any(map(torch.equal, plain, next_plain))
+
+
+def test_accuracies_are_the_trained_models_and_the_report_opens_them(tmp_path, capsys):
+    models, sets = [], [points(200), points(), points(130)]
+
+    def build(layer):
+        models.append(linear(layer))
+        return models[-1]
+
+    options = {"steps": 30, "learning_rate": 0.1, "seeds": 2, "out": tmp_path}
+    comparison = compare(build, inlay, *sets, **options)
+    for row, model in zip(comparison.results.rows, models, strict=True):
+        shares = [np.mean(model(x).argmax(1).eq(y).numpy()) for x, y in (s.tensors for s in sets)]
+        assert [row.in_distribution_accuracy, row.accuracy] == pytest.approx(shares[1:])
+    # The label is a sign, to which InLay is blind.
+    assert comparison.verdict.gain.mean < -0.2 and comparison.verdict.finding != "helps"
+    assert str(comparison).endswith(str(comparison.verdict))
+    assert Results.read(tmp_path) == comparison.results
+    assert main(["report", str(tmp_path)]) == 0 and "inlay" in capsys.readouterr().out
+    with pytest.raises(FileExistsError):
+        compare(build, inlay, *sets, **options)
+
+
+def test_ragged_examples_and_a_frozen_shared_encoder():
+    encoder = nn.Embedding(5, DIM).requires_grad_(False)
+
+    class Model(nn.Module):
+        def __init__(self, layer):
+            super().__init__()
+            self.encoder, self.layer, self.head = encoder, layer, nn.Linear(DIM, 2)
+
+        def forward(self, ids, real):
+            return self.head(self.layer(self.encoder(ids), mask=real).sum(1))
+
+    def pad(examples):
+        ids = pad_sequence([ids for ids, _ in examples], batch_first=True)
+        return ids, ids > 0, torch.tensor([label for _, label in examples])
+
+    data = [(torch.arange(1, 2 + index % 3), index % 2) for index in range(9)]
+    assert len(compare(Model, inlay, data, data, data, collate=pad, **BRIEF).verdict.gain) == 2
+
+
+def test_a_stop_keeps_the_finished_runs(tmp_path):
+    layer = [inlay()].pop  # fails at the second seed
+    with pytest.raises(IndexError):
+        compare(linear, layer, points(), points(), points(), out=tmp_path, **BRIEF)
+    assert [row.variant for row in Results.read(tmp_path).rows] == ["plain", "inlay"]
+
+
+SHARED = nn.Linear(3 * DIM, 2)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"build": lambda layer: nn.Sequential(layer, nn.Flatten(), SHARED)}, "2.weight is shared"),
+        ({"build": lambda layer: linear(nn.Identity())}, "holds the layer"),
+        ({"build": lambda layer: nn.Sequential(layer, nn.Linear(DIM, 2))}, r"\[4, 3, 2\]"),
+        ({"layer": nn.Identity()}, "expected functions"),
+        ({"shifted": [(torch.zeros(3, DIM), 2)]}, r"at least 3\], received \[4, 2\]"),
+        ({"shifted": []}, "shifted: expected at least one example"),
+        ({"test": [(torch.zeros(3, DIM), 0.5)]}, "test: expected an integer"),
+        ({"test": [(torch.zeros(3, DIM), "cat")]}, r"test: .*received \(Tensor, tuple\)"),
+        ({"train": [{"x": 0, "label": 1}]}, r"train: .*received \(dict\)"),
+        ({"train": DataLoader([0])}, "train: expected a Dataset"),
+        ({"seeds": 0}, "seeds=0"),
+    ],
+)
+def test_mistakes_are_explained_before_any_training(change, message):
+    sets = {name: points() for name in ("train", "test", "shifted")}
+    endless = BRIEF | {"steps": 10**9}
+    with pytest.raises(ValueError, match=message):
+        compare(**{"build": linear, "layer": inlay, **sets, **endless, **change})
