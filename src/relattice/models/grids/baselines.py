@@ -1,6 +1,6 @@
 """The baselines by name, each with the way to train it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -14,7 +14,7 @@ from relattice.models.grids.dnc import DNC
 from relattice.training.examples import Examples
 from relattice.training.loop import train
 from relattice.training.recolouring import permute_colours
-from relattice.training.schedule import Schedule
+from relattice.training.schedule import Precision, Schedule
 
 # The rates below are high, for short runs, and one large gradient would undo such a run.
 GRADIENT_LIMIT = 1.0
@@ -33,10 +33,11 @@ class Baseline:
         outputs: Int[Tensor, "batch height width"],
         *,
         vocab: int,
-        colours: range,
+        colours: Sequence[int],
         steps: int,
         batch_size: int,
         seed: int = 0,
+        mixed_precision: Precision = "no",
     ) -> nn.Module:
         """A new model, trained on these pairs and left in eval mode, on their device.
 
@@ -51,7 +52,13 @@ class Baseline:
             x, y = permute_colours(pairs, colours, generator) if self.augmented else pairs
             return Examples((x, y) if isinstance(model, PixelCNN) else (x,), y)
 
-        schedule = Schedule(steps, batch_size, self.learning_rate, clip=GRADIENT_LIMIT)
+        schedule = Schedule(
+            steps,
+            batch_size,
+            self.learning_rate,
+            clip=GRADIENT_LIMIT,
+            mixed_precision=mixed_precision,
+        )
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             model = self.model((inputs.shape[1], inputs.shape[2]), vocab).to(inputs.device)
