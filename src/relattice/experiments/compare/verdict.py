@@ -60,13 +60,14 @@ def judge(
     clean: Balance,
     shifted: Balance,
     measure: Measure = OUT_OF_DISTRIBUTION,
+    name: str | None = None,
 ) -> Verdict:
     """Whether `arm` beats its plain variant in `measure`, the accuracy on the shifted test set.
 
     A difference counts only if both models learned, and neither the seeds nor the choice of test
-    examples can explain it.
+    examples can explain it. `name` is what the sentence calls the layer.
     """
-    name = "InLay" if arm.variant == "inlay" else arm.variant
+    name = name or ("InLay" if arm.variant == "inlay" else arm.variant)
     arms = {"the plain model": Arm(arm.model, PLAIN), f"the model with {name}": arm}
     gain, clean_gain = group.gain(arm, measure), group.gain(arm, IN_DISTRIBUTION)
 
