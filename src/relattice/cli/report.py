@@ -42,7 +42,7 @@ class Report:
 
 def print_summary(results: Results, console: Console) -> None:
     from relattice.cli.tables import print_table
-    from relattice.experiments.report.presentation import main_tables
+    from relattice.experiments.report.presentation import conclusions, main_tables
     from relattice.experiments.report.table import notes
 
     # The summaries come last, where they stay in sight.
@@ -53,3 +53,6 @@ def print_summary(results: Results, console: Console) -> None:
     console.print()
     for note in notes(tables) or ["No run has finished yet."]:
         console.print(note, style="dim", markup=False)
+    for sentence in conclusions(results):
+        console.print()
+        console.print(output.printable(sentence), markup=False)

@@ -39,6 +39,10 @@ class Row:
     """Step, loss and accuracy on the training batches."""
     cases: Mapping[str, float] = field(default_factory=dict)
     """Where a run fits many small cases, the accuracy of each. The other figures are means."""
+    balances: Sequence[Sequence[float]] = ()
+    """Examples, and the commonest class's share of them, in and then out of distribution."""
+    observations: Mapping[str, float] = field(default_factory=dict)
+    """Figures that are not accuracies."""
 
     def __post_init__(self) -> None:
         if not all(map(isinstance, self.run, (str, str, str, int))):
@@ -48,6 +52,8 @@ class Row:
             if not 0 <= share <= 1:
                 raise ValueError(f"{self.run.name}: expected accuracy in [0, 1], received {share}")
         points = [number for step, loss, right in self.curve for number in (step, loss, right)]
+        points += [number for examples, share in self.balances for number in (examples, share)]
+        points += self.observations.values()
         if not all(map(math.isfinite, (self.parameters, self.seconds, self.batch_share, *points))):
             raise ValueError(f"{self.run.name}: expected finite numbers")
 

@@ -43,5 +43,8 @@ def take_samples(model: nn.Module, test: Examples) -> Samples:
     predictions = predict(model, shown)
     for hook in hooks:
         hook.remove()
-    panels = shown.inputs[0] if shown.inputs[0].dtype == torch.uint8 else None
+    first = shown.inputs[0]
+    panels = (
+        first.reshape(len(first), -1, *first.shape[-3:]) if first.dtype == torch.uint8 else None
+    )
     return Samples(shown.labels, predictions, panels, weights[0] if weights else None)

@@ -26,10 +26,14 @@ class Task:
     draw: Draw
     in_distribution: Examples
     """New examples like the training ones."""
-    test: Examples
-    """Out of distribution. The first input, if it is uint8, is shown in reports as
-    `[batch, panels, channels, height, width]`."""
+    test: Examples | None
+    """Out of distribution. Without it, a run's accuracy is the mean over `further_tests`."""
     further_tests: Mapping[str, Examples] = field(default_factory=dict)
+
+    @property
+    def first_test(self) -> Examples:
+        """Reports show its first input, if that is uint8 pictures or panels of pictures."""
+        return self.test or next(iter(self.further_tests.values()))
 
 
 class Study(Generic[C]):
@@ -60,6 +64,10 @@ class ModelStudy(Study[C], ABC):
     @abstractmethod
     def stand_in(self, run: Run, count: int) -> tuple[Tensor, ...]:
         """Inputs of the right shapes, made without data, for timing the model."""
+
+    def observe(self, run: Run, model: nn.Module, task: Task) -> dict[str, float]:
+        """Figures of a trained model that are not accuracies."""
+        return {}
 
     def new_model(self, run: Run) -> nn.Module:
         with torch.random.fork_rng(devices=[]):

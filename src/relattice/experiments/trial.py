@@ -4,11 +4,12 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from statistics import fmean
 
 from accelerate import PartialState
-from torch import nn
+from torch import Tensor, nn
 
 from relattice.experiments.cases import CaseStudy, solve_cases
 from relattice.experiments.folder import RunFolder
@@ -68,13 +69,14 @@ class Trials:
             return None
         save_model(self.folder.model(run), model, self.experiment, study.config, run)
         if run.seed == 0:
-            take_samples(model, task.test).save(self.folder.samples(run))
-        return _test(run, model, task, history)
+            take_samples(model, task.first_test).save(self.folder.samples(run))
+        row = tested_row(run, model, task, history)
+        return row if row.diverged else replace(row, observations=study.observe(run, model, task))
 
 
-def _test(run: Run, model: nn.Module, task: Task, history: History) -> Row:
-    accuracy, measures = evaluate(model, task.test)
+def tested_row(run: Run, model: nn.Module, task: Task, history: History) -> Row:
     further = {name: evaluate(model, test)[0] for name, test in task.further_tests.items()}
+    accuracy, measures = evaluate(model, task.test) if task.test else (fmean(further.values()), {})
     return Row(
         *run,
         accuracy=accuracy,
@@ -85,4 +87,10 @@ def _test(run: Run, model: nn.Module, task: Task, history: History) -> Row:
         seconds=round(history.seconds, 1),
         batch_share=round(history.batch_seconds / history.seconds, 3),
         curve=history.curve,
+        balances=[_balance(each.labels) for each in (task.in_distribution, task.first_test)],
     )
+
+
+def _balance(labels: Tensor) -> list[float]:
+    commonest = int(labels.unique(return_counts=True)[1].max())
+    return [len(labels), round(commonest / labels.numel(), 4)]

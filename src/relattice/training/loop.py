@@ -31,6 +31,7 @@ def train(
     checkpoint: Path | None = None,
     deadline: float = math.inf,
     on_progress: Callable[[int], None] = lambda step: None,
+    penalty: Callable[[int], torch.Tensor] | None = None,
     alone: bool = False,
 ) -> History:
     """Minimise cross-entropy with Adam, on the best device and every process of `torchrun`.
@@ -40,6 +41,7 @@ def train(
     seeds torch's global generator. At `deadline`, a `time.time()`, the loop saves and returns.
     It also returns early if the loss stops being finite.
 
+    `penalty(step)` is added to the loss that is minimised, but not to the recorded one.
     With `alone`, the model stays on its device and no other process takes part.
     """
     crew = Alone(model, schedule) if alone else Together(model, schedule)
@@ -56,7 +58,7 @@ def train(
         scores = crew.forward(*batch.inputs)
         loss = nn.functional.cross_entropy(scores, batch.labels, ignore_index=IGNORED)
         crew.adam.param_groups[0]["lr"] = schedule.rate(history.step)
-        crew.descend(loss)
+        crew.descend(loss if penalty is None else loss + penalty(history.step))
 
         # Over grids, `max` is several times faster than `argmax`.
         accuracy = batch.right(scores.detach().max(dim=1).indices).float().mean()

@@ -19,7 +19,7 @@ from relattice.experiments.report.markdown import markdown
 from relattice.experiments.report.presentation import main_tables
 from relattice.experiments.results import FILE_NAME, Results
 from relattice.experiments.study import Task
-from relattice.experiments.trial import _test as tested_row
+from relattice.experiments.trial import tested_row
 from relattice.files import check_writable
 from relattice.training import loop
 from relattice.training.processes import from_main

@@ -39,6 +39,7 @@ class Section:
     group: Group
     tables: Sequence[Table]
     figures: Mapping[str, str]
+    conclusions: Sequence[str]
     pens: Mapping[Arm, Pen]
     pictures: Sequence[Pictures]
 
@@ -63,4 +64,5 @@ def _section(group: Group, shown: Presentation, folder: RunFolder | None) -> Sec
         sheets, relations = gallery.sheets(samples, setting.choices), gallery.relations(samples)
         pictures.append(Pictures(setting.label, curves(part, legend), sheets, relations))
     figures = {caption: svg(figure) for caption, figure in shown.figures(group).items()}
-    return Section(group, list(shown.tables(group)), figures, legend, pictures)
+    tables, conclusions = list(shown.tables(group)), list(shown.conclusions(group))
+    return Section(group, tables, figures, conclusions, legend, pictures)

@@ -29,12 +29,21 @@ class Presentation:
         """Plots for the page, by caption."""
         return {}
 
+    def conclusions(self, group: Group) -> Iterable[str]:
+        """Sentences that say what the tables show."""
+        return ()
+
 
 def presentation(results: Results) -> Presentation:
     own = f"relattice.experiments.{results.experiment}.presentation"
     if results.experiment in get_args(Experiment) and find_spec(own):
         return import_module(own).PRESENTATION(results)
     return Presentation(results)
+
+
+def conclusions(results: Results) -> list[str]:
+    shown = presentation(results)
+    return [sentence for group in groups(results) for sentence in shown.conclusions(group)]
 
 
 def main_tables(results: Results) -> list[Table]:
