@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Annotated
 
 import tyro
 from rich.console import Console
@@ -16,6 +17,7 @@ from relattice.cli import output
 from relattice.cli.progress import TrainingProgress
 from relattice.cli.report import print_summary
 from relattice.experiments import outline as outlines
+from relattice.experiments.images.outline import ImagesConfig
 from relattice.experiments.outline import Config, Experiment, Preset, outline
 from relattice.experiments.results import Results
 from relattice.workers import use_one_thread
@@ -36,7 +38,8 @@ class Run:
     preset: Preset = "quick"
     """quick: minutes, no download. cpu: the manual's figures. gpu: larger. paper: as published."""
     data: Path | None = None
-    """Folder with the data sets. Without it, they are downloaded once."""
+    """Folder with the data sets. Without it, they are downloaded once. For images, it may instead
+    hold your own pictures, in a subfolder for each class."""
     seeds: int | None = None
     """Train every model under this many seeds, counting from 0. By default the preset decides."""
     out: Path | None = None
@@ -49,7 +52,7 @@ class Run:
     """Save and stop after this long. The same command goes on from there."""
     dry_run: bool = False
     """List the runs and estimate their time. Reads no data and writes nothing."""
-    config: Config = field(default_factory=Config)
+    config: Annotated[Config, tyro.conf.arg(name="")] = field(default_factory=Config)
 
     @staticmethod
     def parse(arguments: Sequence[str]) -> "Run":
@@ -58,13 +61,24 @@ class Run:
             Run, prog="relattice run", args=arguments, add_help=False, return_unknown_args=True
         )
         preset = replace(chosen, config=outline(chosen.experiment).presets[chosen.preset]())
-        style = (tyro.conf.OmitArgPrefixes,)
+        options = Results(chosen.experiment, chosen.preset, asdict(preset.config), data={}).options
+        # `--steps` will do for `--schedule.steps` unless a config has several schedules.
+        distinct = len({name.rpartition(".")[2] for name in options}) == len(options)
+        style = (tyro.conf.OmitArgPrefixes,) if distinct else ()
         return tyro.cli(Run, prog="relattice run", args=arguments, default=preset, config=style)
 
     def __call__(self) -> int:
         for name in ("seeds", "jobs", "minutes"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise ValueError(f"--{name}: expected more than 0, received {value}")
+        if not (isinstance(self.config, ImagesConfig) and self.data):
+            return self._execute()
+
+        from relattice.experiments.images.pictures import for_folder
+
+        return replace(self, config=for_folder(self.config, self.data))._execute()
+
+    def _execute(self) -> int:
         runs = self.config.runs(self.seeds)
         for pattern in self.only:
             if not any(fnmatchcase(run.name, pattern) for run in runs):

@@ -5,6 +5,7 @@ from relattice.nn.inlay import InLay
 from relattice.nn.latformer import LatFormer
 from relattice.nn.lattice_attention import LatticeAttention
 from relattice.nn.lattice_inlay import LatticeInLay
+from relattice.nn.local_inlay import LocalInLay
 from relattice.nn.mask_generator import MaskGenerator
 from relattice.nn.patch_inlay import PatchInLay
 
@@ -14,6 +15,7 @@ __all__ = [
     "LatFormer",
     "LatticeAttention",
     "LatticeInLay",
+    "LocalInLay",
     "MaskGenerator",
     "PatchInLay",
 ]

@@ -1,0 +1,1 @@
+"""A Vision Transformer without and with InLay, tested on distorted pictures."""

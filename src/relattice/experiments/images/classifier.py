@@ -1,0 +1,34 @@
+"""The model of every arm: a Vision Transformer, and what stands in front of it."""
+
+from collections.abc import Sequence
+
+from jaxtyping import Float
+from torch import Tensor, nn
+
+from relattice.data.distortions import Pictures, grayscale
+
+# Photographs in [0, 1] have about this mean and standard deviation.
+MID_GREY, USUAL_SPREAD = 0.5, 0.25
+
+
+class Centre(nn.Module):
+    """The same shift and scale for every picture, from which a plain ViT learns a little faster."""
+
+    def forward(self, images: Pictures) -> Pictures:
+        return (images - MID_GREY) / USUAL_SPREAD
+
+
+class Grey(nn.Module):
+    def forward(self, images: Pictures) -> Pictures:
+        return grayscale(images)
+
+
+class PictureClassifier(nn.Module):
+    """Takes RGB pictures in [0, 1], and returns a score for each of the names in `classes`."""
+
+    def __init__(self, front: nn.Module, transformer: nn.Module, classes: Sequence[str]) -> None:
+        super().__init__()
+        self.front, self.transformer, self.classes = front, transformer, tuple(classes)
+
+    def forward(self, images: Pictures) -> Float[Tensor, "batch classes"]:
+        return self.transformer(self.front(images))

@@ -1,0 +1,149 @@
+"""The config and presets of the experiment on distorted pictures."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from relattice.experiments.images.settings import (
+    CONTROLS,
+    LAYERS,
+    MODEL,
+    PUBLISHED_DISTORTIONS,
+    SETTINGS,
+    Condition,
+    DataSet,
+    Distortion,
+)
+from relattice.experiments.outline import Arm, Config, Outline, Run, cross, expect_positive
+from relattice.training.schedule import Schedule
+
+PUBLISHED_SIZE = 32
+# Three seeds give so wide an interval that it would seldom answer a user's question.
+OWN_SEEDS = 5
+
+
+@dataclass(frozen=True)
+class ImagesConfig(Config):
+    schedule: Schedule
+    data_sets: tuple[DataSet, ...]
+    """shapes are drawn, and need no download. own is set when --data holds a folder per class."""
+    augmented: tuple[Distortion, ...]
+    """For each of these, also train with every other distortion and test on this one."""
+    controls: bool
+    """Also train a deeper ViT, one on standardised pictures, and one that sees only grey."""
+    patch_size: int
+    """Of the ViT."""
+    dim: int
+    """Features of a patch in the ViT."""
+    layers: int
+    """Of the ViT."""
+    attention_heads: int
+    """Of the ViT."""
+    hidden: int
+    """Width of the ViT's feed-forward layers."""
+    dropout: float
+    """In the ViT."""
+    heads: int
+    """Of the paper's layer, PatchInLay."""
+    head_input: Literal["slice", "all"]
+    """Whether each of those heads sees its own slice of a patch, or all of it."""
+    train_pictures: int | None
+    """Use at most this many of a data set."""
+    test_pictures: int | None
+    """Use at most this many in each test."""
+    development: bool = False
+    """Test on a tenth of the training pictures, held out, and not on the test pictures."""
+    image_size: int = PUBLISHED_SIZE
+    """Your own pictures are stretched to this side."""
+    shifted: str | None = None
+    """A second folder of your own pictures, taken under other conditions, to test on."""
+    classes: tuple[str, ...] = ()
+    """The names of your own classes. They are read from --data."""
+
+    def __post_init__(self) -> None:
+        sizes = ("patch_size", "dim", "layers", "attention_heads", "hidden", "heads", "image_size")
+        expect_positive(self, "data_sets", "train_pictures", "test_pictures", *sizes)
+        if not 0 <= self.dropout < 1:
+            raise ValueError(f"dropout: expected from 0 to below 1, received {self.dropout}")
+
+    def runs(self, seeds: int | None) -> list[Run]:
+        """The first data set without augmentation is the headline, and gets the most seeds."""
+        layers = [Arm(MODEL, variant) for variant in LAYERS]
+        arms = layers + [Arm(MODEL, variant) for variant in CONTROLS if self.controls]
+        first, *others = data_sets = list(dict.fromkeys(self.data_sets))
+        most, fewest = (OWN_SEEDS, OWN_SEEDS) if first == "own" else (3, 1)
+        augmented = [Condition(each, name).name for each in data_sets for name in self.augmented]
+        return [
+            *cross(arms, [first], seeds or most),
+            *cross(arms, others, seeds or fewest),
+            *cross(layers, augmented, seeds or fewest),
+        ]
+
+
+def cpu() -> ImagesConfig:
+    return ImagesConfig(
+        Schedule(steps=2000, batch_size=64, learning_rate=4e-3),
+        data_sets=("cifar10", "cifar100"),
+        augmented=PUBLISHED_DISTORTIONS,
+        controls=True,
+        patch_size=8,
+        dim=64,
+        layers=2,
+        attention_heads=4,
+        hidden=128,
+        dropout=0.0,
+        heads=8,
+        head_input="slice",
+        train_pictures=20_000,
+        test_pictures=None,
+    )
+
+
+def quick() -> ImagesConfig:
+    return replace(
+        cpu(),
+        schedule=replace(cpu().schedule, steps=400, batch_size=32),
+        data_sets=("shapes",),
+        augmented=(),
+        controls=False,
+        test_pictures=1000,
+    )
+
+
+def gpu() -> ImagesConfig:
+    return replace(
+        cpu(),
+        schedule=Schedule(steps=8000, batch_size=256, learning_rate=1e-3, mixed_precision="bf16"),
+        data_sets=("cifar10",),
+        augmented=get_args(Distortion),
+        dim=256,
+        layers=6,
+        attention_heads=8,
+        hidden=512,
+        dropout=0.1,
+        heads=32,
+    )
+
+
+def paper() -> ImagesConfig:
+    """Appendix K.2. It gives no `dim`, so that is a quarter of `hidden`, as is usual."""
+    # 200 epochs of CIFAR's 50,000 pictures. SVHN has more pictures and gets the same steps.
+    steps = 200 * 50_000 // 32
+    return replace(
+        gpu(),
+        schedule=Schedule(steps, batch_size=32, learning_rate=5e-4, decay=False),
+        data_sets=("cifar10", "cifar100", "svhn"),
+        augmented=PUBLISHED_DISTORTIONS,
+        dim=512,
+        attention_heads=16,
+        hidden=2048,
+        train_pictures=None,
+    )
+
+
+OUTLINE = Outline(
+    title="Distorted images",
+    summary="A Vision Transformer is trained on clean pictures, and tested on pictures that are "
+    "rotated, flipped, grey, jittered in colour, inverted or blurred.",
+    presets={"quick": quick, "cpu": cpu, "gpu": gpu, "paper": paper},
+    settings=SETTINGS,
+)

@@ -1,0 +1,77 @@
+"""The pictures that are trained and tested on."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from relattice.data.distortions import distort
+from relattice.data.pictures import Labelled, load_pictures
+from relattice.data.pictures.folders import class_names, hold_out, holds_own_pictures, load_folder
+from relattice.data.pictures.labelled import joined
+from relattice.experiments.images.outline import PUBLISHED_SIZE, ImagesConfig
+from relattice.experiments.images.settings import SHIFTED, DataSet
+from relattice.experiments.images.shapes import draw_shapes
+from relattice.training.examples import Examples
+
+DEVELOPMENT_SHARE = 0.1
+# Plenty for six classes, and drawn in a moment.
+TRAINING_SHAPES, TEST_SHAPES = 3000, 1000
+
+
+def for_folder(config: ImagesConfig, folder: Path | str) -> ImagesConfig:
+    """The config for training on `folder` if that has a subfolder for each class, else `config`."""
+    if not holds_own_pictures(folder):
+        return config
+    return replace(config, data_sets=("own",), classes=class_names(folder))
+
+
+def load_splits(
+    config: ImagesConfig, data_set: DataSet, folder: Path | None
+) -> dict[str, Labelled]:
+    """The pictures for "train" and "test", and those of any shifted folder."""
+    if data_set == "own":
+        train, tests = _own(config, folder)
+    elif config.shifted:
+        raise ValueError("shifted: expected only beside --data with a subfolder for each class")
+    elif data_set == "shapes":
+        if folder is not None:
+            raise ValueError(
+                f"{folder}: expected a subfolder of pictures for each class. "
+                "For a published data set, add --preset cpu or --data-sets cifar10"
+            )
+        count = min(TRAINING_SHAPES, config.train_pictures or TRAINING_SHAPES)
+        train = draw_shapes(count, config.image_size, seed=0)
+        tests = {"test": draw_shapes(config.test_pictures or TEST_SHAPES, config.image_size, 1)}
+    elif config.image_size != PUBLISHED_SIZE:
+        raise ValueError(
+            f"image_size: expected {PUBLISHED_SIZE} for {data_set}, received {config.image_size}"
+        )
+    else:
+        train = load_pictures(data_set, "train", folder, limit=config.train_pictures)
+        tests = {} if config.development else {"test": load_pictures(data_set, "test", folder)}
+    if config.development:
+        train, held = hold_out(train, DEVELOPMENT_SHARE)
+        tests = {"test": held}
+    thinned = {name: joined([part], config.test_pictures) for name, part in tests.items()}
+    return {"train": train, **thinned}
+
+
+def _own(config: ImagesConfig, folder: Path | None) -> tuple[Labelled, dict[str, Labelled]]:
+    if folder is None:
+        raise ValueError("data: expected a folder with a subfolder of pictures for each class")
+    own = load_folder(
+        folder, config.image_size, shifted=config.shifted, limit=config.train_pictures
+    )
+    if own.classes != config.classes:
+        raise ValueError(
+            f"{folder}: expected the classes {config.classes!r:.200}, "
+            f"received {own.classes!r:.200}; `for_folder` sets them"
+        )
+    return own.train, {"test": own.test} | ({SHIFTED: own.shifted} if own.shifted else {})
+
+
+def distorted(examples: Examples, name: str) -> Examples:
+    """The same for every model and seed."""
+    pictures = distort(examples.inputs[0], name, torch.Generator().manual_seed(0))
+    return Examples((pictures,), examples.labels)

@@ -1,0 +1,100 @@
+"""The models and tests of the experiment on distorted pictures."""
+
+from functools import partial
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from relattice.data.distortions import DISTORTIONS, augment
+from relattice.experiments.images.classifier import Centre, Grey, PictureClassifier
+from relattice.experiments.images.outline import ImagesConfig
+from relattice.experiments.images.pictures import distorted, load_splits
+from relattice.experiments.images.settings import CLASSES, CONDITIONS, SHIFTED
+from relattice.experiments.outline import Run
+from relattice.experiments.study import Data, ModelStudy, Task
+from relattice.models.vision_transformer import VisionTransformer
+from relattice.nn.local_inlay import LocalInLay
+from relattice.nn.patch_inlay import PatchInLay
+from relattice.training.examples import Examples
+from relattice.training.schedule import Schedule
+
+CHANNELS = 3
+
+
+class ImagesStudy(ModelStudy[ImagesConfig]):
+    def load(self, folder: Path | None) -> Data:
+        return {
+            f"{data_set} {split} {part}": array
+            for data_set in dict.fromkeys(self.config.data_sets)
+            for split, pictures in load_splits(self.config, data_set, folder).items()
+            for part, array in pictures._asdict().items()
+        }
+
+    def build(self, run: Run) -> PictureClassifier:
+        config, data_set = self.config, CONDITIONS[run.setting].data_set
+        classes = config.classes if data_set == "own" else [*map(str, range(CLASSES[data_set]))]
+        if not classes:
+            raise ValueError("data: expected a folder with a subfolder of pictures for each class")
+        transformer = VisionTransformer(
+            CHANNELS,
+            config.image_size,
+            len(classes),
+            patch_size=config.patch_size,
+            dim=config.dim,
+            layers=config.layers + (run.variant == "deeper"),
+            heads=config.attention_heads,
+            hidden=config.hidden,
+            dropout=config.dropout,
+        )
+        return PictureClassifier(self._front(run.variant), transformer, classes)
+
+    def schedule(self, run: Run) -> Schedule:
+        return self.config.schedule
+
+    def task(self, run: Run, data: Data) -> Task:
+        """Accuracy is the mean over the distortions that are tested, unless a folder is shifted."""
+        data_set, held_back = CONDITIONS[run.setting]
+        train, clean = (_examples(data, f"{data_set} {split}") for split in ("train", "test"))
+        if held_back:
+            others = [name for name in DISTORTIONS if name != held_back]
+            return Task(partial(_augmented, train, others), clean, distorted(clean, held_back))
+        tests = {name: distorted(clean, name) for name in DISTORTIONS}
+        shifted = f"{data_set} {SHIFTED}"
+        test = _examples(data, shifted) if f"{shifted} images" in data else None
+        return Task(train.draw, clean, test, tests)
+
+    def stand_in(self, run: Run, count: int) -> tuple[Tensor, ...]:
+        side = self.config.image_size
+        return (torch.randint(256, (count, CHANNELS, side, side), dtype=torch.uint8),)
+
+    def _front(self, variant: str) -> nn.Module:
+        config = self.config
+        match variant:
+            case "inlay":
+                return PatchInLay(
+                    CHANNELS, config.image_size, heads=config.heads, head_input=config.head_input
+                )
+            case "local":
+                return LocalInLay(CHANNELS)
+            case "standardised":
+                return nn.InstanceNorm2d(CHANNELS)
+            case "grey":
+                return nn.Sequential(Grey(), Centre())
+            case _:
+                return Centre()
+
+
+def _examples(data: Data, name: str) -> Examples:
+    images, labels = (torch.from_numpy(data[f"{name} {part}"]) for part in ("images", "labels"))
+    return Examples((images,), labels)
+
+
+def _augmented(
+    examples: Examples, names: list[str], count: int, generator: torch.Generator
+) -> Examples:
+    batch = examples.draw(count, generator)
+    return Examples((augment(batch.inputs[0], names, generator),), batch.labels)
+
+
+STUDY = ImagesStudy

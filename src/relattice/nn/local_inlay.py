@@ -1,0 +1,110 @@
+"""InLay for images whose colours cannot be trusted: each cell is related to those around it."""
+
+import torch
+from einops import rearrange
+from jaxtyping import Float
+from torch import Tensor, nn
+
+from relattice.lattice.shapes import expect_shape
+
+# Down and right. A distance is symmetric, so the four opposite directions would add nothing.
+DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+# The three were chosen on CIFAR-10's development pictures.
+DEFAULT_REACHES = (1, 2, 4)
+SHARPNESS = 2.0
+# This share of the whole image's mean distance keeps faint noise from counting as structure.
+FLOOR = 0.3
+# Distances below this count as none, so that a flat image has finite values and gradients.
+SMALLEST_DISTANCE = 1e-12
+
+
+class LocalInLay(nn.Module):
+    """Redraw an image from how alike its neighbouring pixels are. It is not in the InLay paper.
+
+    The image is cut into cells. For each of four directions at each reach, `d` is the root mean
+    square distance between the colours of pixels that lie so far apart, around the cell. Its edge
+    is `tanh(2 (1 - d / usual))`, where `usual` is the cell's mean `d` at that reach plus 0.3 of the
+    image's. As in InLay the output is the sum of the edges times learned symbols, here one for each
+    direction and reach. The relations are fixed, and follow the self-similarity descriptors of
+    Shechtman and Irani (2007) and Heinrich et al. (2012).
+
+    The output stays the same if a constant is added to a channel, if the image is scaled or
+    inverted, or if its channels are permuted, or mixed by any rotation. Images may have any size.
+
+    Args:
+        channels: Channels of the image, and of the output.
+        cell_size: Side of a cell. A symbol has as many values as a cell.
+        reaches: How many pixels apart the compared pixels lie.
+
+    >>> layer, images = LocalInLay(3), torch.rand(2, 3, 32, 32)
+    >>> torch.allclose(layer(0.9 - images.flip(1) / 2), layer(images), atol=1e-5)
+    True
+    """
+
+    def __init__(
+        self, channels: int, *, cell_size: int = 2, reaches: tuple[int, ...] = DEFAULT_REACHES
+    ) -> None:
+        super().__init__()
+        if not reaches or min(channels, cell_size, *reaches) < 1:
+            raise ValueError(
+                f"expected positive sizes, received {channels=}, {cell_size=}, {reaches=}"
+            )
+        self.channels, self.cell_size, self.reaches = channels, cell_size, tuple(reaches)
+        offsets = len(reaches) * len(DIRECTIONS)
+        self.symbols = nn.Parameter(torch.empty(offsets, channels * cell_size**2))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        bound = len(self.symbols) ** -0.5  # as in nn.Linear
+        nn.init.uniform_(self.symbols, -bound, bound)
+
+    def forward(
+        self, images: Float[Tensor, "batch channels height width"]
+    ) -> Float[Tensor, "batch channels height width"]:
+        edges = self.edges(images).to(self.symbols.dtype)
+        cells = (self.symbols.mT @ edges.flatten(2)).unflatten(2, edges.shape[2:])
+        redrawn = rearrange(
+            cells,
+            "batch (channels down across) rows columns "
+            "-> batch channels (rows down) (columns across)",
+            down=self.cell_size,
+            across=self.cell_size,
+        )
+        return redrawn[:, :, : images.shape[2], : images.shape[3]]
+
+    def edges(
+        self, images: Float[Tensor, "batch channels height width"]
+    ) -> Float[Tensor, "batch offsets rows columns"]:
+        """Near 1 where the image stays alike in a direction, and negative where it changes most."""
+        expect_shape("images", images, "batch", self.channels, "height", "width")
+        # Sixteen bits cannot hold the squares of small differences.
+        images = images.to(torch.promote_types(images.dtype, torch.float32))
+        distances = self._distances(images).unflatten(1, (len(self.reaches), len(DIRECTIONS)))
+        local = distances.mean(dim=2, keepdim=True)
+        usual = local + FLOOR * local.mean(dim=(3, 4), keepdim=True)
+        return (SHARPNESS * (1 - distances / usual)).tanh().flatten(1, 2)
+
+    def _distances(self, images: Tensor) -> Float[Tensor, "batch offsets rows columns"]:
+        """Each pair of pixels straddles the one that it is counted for. The border repeats."""
+        size, margin = self.cell_size, (max(self.reaches) + 1) // 2
+        height, width = ((side + size - 1) // size * size for side in images.shape[2:])
+        below, beside = margin + height - images.shape[2], margin + width - images.shape[3]
+        padded = nn.functional.pad(images, (margin, beside, margin, below), mode="replicate")
+
+        def squares(down: int, across: int) -> Tensor:
+            top, left = margin - down // 2, margin - across // 2
+            first = padded[:, :, top : top + height, left : left + width]
+            top, left = top + down, left + across
+            second = padded[:, :, top : top + height, left : left + width]
+            return (second - first).square().sum(dim=1)
+
+        offsets = [
+            (far * down, far * across) for far in self.reaches for down, across in DIRECTIONS
+        ]
+        pooled = nn.functional.avg_pool2d(
+            torch.stack([squares(*each) for each in offsets], 1), size
+        )
+        return pooled.clamp(min=SMALLEST_DISTANCE**2).sqrt()
+
+    def extra_repr(self) -> str:
+        return f"{self.channels}, cell_size={self.cell_size}, reaches={self.reaches}"
