@@ -19,6 +19,7 @@ def explain(program: Program) -> str:
         first, *rest = _plan(plan)
         lead = f"{number}. " if len(program.plans) > 1 else ""
         lines += [lead + first, *(" " * len(lead) + line for line in rest)]
+    lines += [str(program.learned)] if program.learned else []
     lines += [
         f"Example {flaw.example + 1} seems to have a wrong cell at row {flaw.row + 1}, "
         f"column {flaw.column + 1}: it is {COLOURS[flaw.shown]}, "

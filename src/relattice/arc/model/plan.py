@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from torch import nn
+
 from relattice.arc.frames.crop import Same
 from relattice.arc.heads.actions import Here
 from relattice.arc.measures.tables import Lookup
@@ -77,8 +79,17 @@ class Flaw(Part):
     predicted: int
 
 
+class Learned(Part):
+    """A layer that gradient descent found. It is defined in `descent`, which the exact method
+    never imports."""
+
+    def layer(self) -> nn.Module:
+        raise NotImplementedError
+
+
 class Program(Part):
     plans: tuple[Plan, ...]
     background: int | None
     """None for each input's commonest colour."""
     flaws: tuple[Flaw, ...] = ()
+    learned: Learned | None = None

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from relattice.arc.grids import Grid, as_grid
+from relattice.arc.grids import MAX_SIDE, NOTHING, Grid, as_grid
 from relattice.arc.model.explanation import explain
 from relattice.arc.model.layer import Layer
 from relattice.arc.model.plan import Program
@@ -27,6 +27,8 @@ class Rule(nn.Module):
         self.confidence = confidence
         """The estimated chance that the rule is right on a new input of its task."""
         self.layers = nn.ModuleList(map(Layer, program.plans))
+        if program.learned:
+            self.layers.append(program.learned.layer())
 
     def forward(self, grids: Tensor) -> Tensor:
         """`[..., height, width]` colours to `[..., out_height, out_width]`."""
@@ -42,6 +44,8 @@ class Rule(nn.Module):
             if len({output.shape for output in outputs}) > 1:
                 raise ValueError("the outputs differ in size: use predict_all")
             return torch.stack(outputs)
+        if not torch.compiler.is_exporting():
+            _check_grid(grids)
         grid, background = grids.long(), self.program.background
         if background is None:
             background = background_of(grid.cpu().numpy(), None)
@@ -67,10 +71,19 @@ class Rule(nn.Module):
         for plan in self.program.plans:
             parts += [str(part) for part in (plan.frame, *plan.parts()) if not part.static]
             parts += ["repeating until nothing changes"] * plan.repeats
-        return parts
+        return parts + ["the moves that gradient descent chose"] * bool(self.program.learned)
 
     def save(self, path: str | PathLike[str]) -> None:
         write_whole(Path(path), dumps(self.program, self.confidence))
+
+
+def _check_grid(grid: Tensor) -> None:
+    if max(grid.shape) > MAX_SIDE:
+        raise ValueError(
+            f"grids: expected at most {MAX_SIDE} cells a side, received shape {list(grid.shape)}"
+        )
+    if (wrong := grid != grid.long().clamp(0, NOTHING - 1)).any():
+        raise ValueError(f"grids: expected colours from 0 to 9, received {grid[wrong][0].item()}")
 
 
 def load(path: str | PathLike[str]) -> Rule:

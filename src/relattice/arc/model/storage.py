@@ -2,21 +2,26 @@
 
 import json
 from dataclasses import fields
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from relattice.arc import frames, heads, measures  # noqa: F401  (registers every family)
-from relattice.arc.grids import MAX_SIDE, NOTHING
-from relattice.arc.model.plan import Program
+from relattice.arc.grids import MAX_SIDE
+from relattice.arc.model.plan import Learned, Program
 from relattice.arc.parts import FAMILIES, Frame, Head, Measure, Part
 from relattice.arc.scene.steps import Choice, Step
 from relattice.arc.selection import Selection
+from relattice.arc.soundness import check_part
 from relattice.files import read_json
 from relattice.lattice import Dihedral
 
 FORMAT = 1
-ABSTRACT = (Head, Measure, Frame, Selection)
+ABSTRACT = (Head, Measure, Frame, Selection, Learned)
+
+_hints = cache(get_type_hints)
 
 
 def dumps(program: Program, confidence: float) -> bytes:
@@ -33,8 +38,11 @@ def loads(path: Path) -> tuple[Program, float]:
             f"{path}: expected rule format {FORMAT}, received {document['format']!r:.20}; "
             "a newer relattice may read it"
         )
+    confidence = document["confidence"]
     try:
-        return decode(document["rule"], Program), float(document["confidence"])
+        if type(confidence) not in (int, float) or not 0 <= confidence <= 1:
+            raise ValueError(f"expected a confidence from 0 to 1, received {confidence!r:.20}")
+        return decode(document["rule"], Program), float(confidence)
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"{path}: damaged rule: {error}") from error
 
@@ -67,12 +75,13 @@ def decode(data: Any, expected: Any) -> Any:
 
 
 def _build(family: Any, data: dict[str, Any]) -> Any:
-    hints = get_type_hints(family)
+    if family is Program and data.get("learned"):
+        import_module("relattice.arc.descent.rule")  # registers its parts
+    hints = _hints(family)
     names = [field.name for field in fields(family)]
     if unknown := set(data) - {"type", *names}:
         raise ValueError(f"{family.__name__} has no field {min(unknown)!r:.40}")
     values = {name: decode(data[name], hints[name]) for name in names if name in data}
-    for name in ("colour", "paint", "default", "background", "shown", "predicted"):
-        if isinstance(values.get(name), int) and not 0 <= values[name] < NOTHING:
-            raise ValueError(f"expected a colour from 0 to 9, received {values[name]}")
-    return family(**values)
+    part = family(**values)
+    check_part(part)
+    return part

@@ -1,0 +1,59 @@
+"""`y = f(g₁∘x, …, gₖ∘x)` as plain functions, which training and the finished rule share."""
+
+from typing import NamedTuple
+
+import torch
+from einops import rearrange
+from jaxtyping import Float, Int
+from torch import Tensor
+
+from relattice.arc.descent.encoding import FIRST_FOREGROUND, Encoded
+from relattice.lattice import LatticeMask
+
+
+class Shares(NamedTuple):
+    """The gates' outputs. A head's mask is `Σ branches[t] · rows[t] ⊗ columns[t]`, over the
+    input `t` as it is and transposed, and each factor mixes the moves of its axis."""
+
+    branches: Float[Tensor, "restarts heads 2"]
+    moves: Float[Tensor, "restarts heads 2 2 moves"]
+    """By branch, then by axis."""
+
+
+class Votes(NamedTuple):
+    """The weight that each colour gets, in the readout's vote, from what the heads see."""
+
+    single: Float[Tensor, "restarts heads tokens vocab"]
+    """A token is a colour or `NOTHING`."""
+    paired: Float[Tensor, "restarts pairs vocab"]
+    """From two heads that both see foreground, in the order of `torch.triu_indices`."""
+
+
+def look(grids: Encoded, shares: Shares) -> Float[Tensor, "batch restarts heads planes cells"]:
+    """How much of each plane each head shows each cell of the output."""
+    down, across = rearrange(shares.moves, "r h t a m -> a t (r h) m")
+    down = down * rearrange(shares.branches, "r h t -> t (r h) 1")
+    rows, columns = (
+        (gate @ lines.flatten(-2)).unflatten(-1, lines.shape[-2:])
+        for gate, lines in ((down, grids.rows), (across, grids.columns))
+    )
+    straight, transposed = LatticeMask(rows, columns).multiply(grids.planes.unsqueeze(2)).unbind(1)
+    return (straight + transposed).flatten(-2).unflatten(1, shares.branches.shape[:2])
+
+
+def tally(
+    shown: Float[Tensor, "batch restarts heads planes cells"],
+    palette: Int[Tensor, "batch planes"],
+    votes: Votes,
+) -> Float[Tensor, "batch restarts vocab cells"]:
+    """Each colour's votes. Without pairs, and with each token voting for its own colour, this is
+    masked attention over all heads at once, with a score for each head and token."""
+    single = rearrange(votes.single[:, :, palette], "r h b p v -> b r v (h p)")
+    total = single @ shown.flatten(2, 3)
+    heads = shown.shape[2]
+    if heads == 1:
+        return total
+    foreground = shown[:, :, :, FIRST_FOREGROUND:].sum(3)
+    first, second = torch.triu_indices(heads, heads, 1, device=shown.device)
+    both = foreground.index_select(2, first) * foreground.index_select(2, second)
+    return total + votes.paired.mT @ both

@@ -1,0 +1,120 @@
+"""The gradient method from end to end: rounds of restarts, and a vote among those that fit."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import exp, inf
+
+import torch
+
+from relattice.arc.descent.augmentation import free_colours
+from relattice.arc.descent.encoding import blackened, encode, padded
+from relattice.arc.descent.gates import Gates, Prior
+from relattice.arc.descent.harvest import HEAD_BITS, fitting_rules, rule_bits
+from relattice.arc.descent.menu import menu_of
+from relattice.arc.descent.network import Course, Network, descend
+from relattice.arc.descent.readout import Readout
+from relattice.arc.descent.rule import Trained
+from relattice.arc.descent.sizes import read_lesson, sizings
+from relattice.arc.grids import Grid, Pair
+from relattice.arc.lesson import Lesson
+from relattice.arc.model.layer import RuleDoesNotApply
+from relattice.arc.model.plan import Program
+from relattice.arc.model.rule import Rule
+from relattice.arc.solver import MOST_ANSWERS, SHARPNESS, Answer, Finding, Solution
+
+
+@dataclass(frozen=True)
+class Round:
+    heads: int
+    restarts: int
+    """At most: large grids get fewer."""
+    augmented: bool = True
+
+
+ROUNDS = (Round(1, 16), Round(2, 32), Round(3, 24), Round(5, 16), Round(2, 16, augmented=False))
+HEAD_CELLS = 50_000
+"""A round's heads, over all restarts, times the cells of the padded examples."""
+FEWEST_RESTARTS = 2
+MOST_CELLS = 20_000
+"""Of the padded examples. The moves' masks take some 10 kB for each."""
+SURE_BITS = 10.0
+"""A round is skipped once a rule is within this of the shortest that its heads could give."""
+
+
+def search_by_descent(
+    pairs: list[Pair],
+    inputs: Sequence[Grid],
+    time_limit: float | None = None,
+    *,
+    prior: Prior | None = None,
+    rounds: Sequence[Round] = ROUNDS,
+    seed: int = 0,
+) -> Solution:
+    """Train on `pairs` and answer `inputs`. `prior` shifts the gates' first logits."""
+    deadline = time.time() + (time_limit or inf)
+    lesson, background = read_lesson(pairs)
+    with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
+        found = dict.fromkeys(_rules(lesson, rounds, prior, seed, deadline))
+    findings = [
+        Finding(
+            Program((), background, learned=rule),
+            {"bits": rule_bits(rule), "confidence": _confidence(rule_bits(rule))},
+        )
+        for rule in sorted(found, key=rule_bits)
+    ]
+    answers = [_answers(findings, grid) for grid in inputs]
+    return Solution(findings[0] if findings else None, answers, time.time() >= deadline)
+
+
+def _rules(
+    lesson: Lesson, rounds: Sequence[Round], prior: Prior | None, seed: int, deadline: float
+) -> Iterator[Trained]:
+    cells = len(lesson.scenes) * max(max(*s.shape, *t.shape) for s, t in lesson) ** 2
+    if cells > MOST_CELLS:
+        raise ValueError(
+            f"the gradient method takes at most {MOST_CELLS:,} cells, counted as examples × the "
+            f"longest side², received {cells:,}: use the exact method"
+        )
+    if not (sizes := sizings(lesson)):
+        return
+    menu = menu_of(lesson, sizes)
+    grids = [blackened(scene.grid, scene.background) for scene in lesson.scenes]
+    targets = [blackened(target, scene.background) for scene, target in lesson]
+    encoded = encode(lesson.scenes, [(len(t), len(t.T)) for t in targets], menu)
+    augmented = Course(encoded, padded(targets).flatten(1), free_colours(grids, targets))
+    load = augmented.labels.numel() + cells // 8
+    shortest = inf
+    for number, own in enumerate(rounds, seed * len(rounds)):
+        if shortest < SURE_BITS + HEAD_BITS * own.heads or time.time() >= deadline:
+            continue
+        torch.manual_seed(number)
+        restarts = min(own.restarts, max(FEWEST_RESTARTS, HEAD_CELLS // (own.heads * load)))
+        gates = Gates(menu, restarts, own.heads, lesson.sized and own.heads > 1, prior)
+        network = Network(gates, Readout(restarts, own.heads, augmented.labels))
+        course = augmented if own.augmented else replace(augmented, free=[])
+        descend(network, course, number, deadline)
+        for rule in fitting_rules(network, course, menu, sizes):
+            shortest = min(shortest, rule_bits(rule))
+            yield rule
+
+
+def _answers(findings: list[Finding], grid: Grid) -> list[Answer]:
+    """The distinct grids, ranked by the shortest rule that gives each."""
+    first: dict[object, tuple[Grid, Finding]] = {}
+    for finding in findings:
+        with suppress(RuleDoesNotApply):
+            output = Rule(finding.program).predict(grid)
+            first.setdefault((output.shape, output.tobytes()), (output, finding))
+    total = sum(2 ** (-SHARPNESS * finding.evidence["bits"]) for _, finding in first.values())
+    answers = []
+    for output, finding in list(first.values())[:MOST_ANSWERS]:
+        bits = finding.evidence["bits"]
+        share = 2 ** (-SHARPNESS * bits) / total
+        answers.append(Answer(output, share * _confidence(bits), finding))
+    return answers
+
+
+def _confidence(bits: float) -> float:
+    return 1 / (1 + exp(bits / 10 - 4))
