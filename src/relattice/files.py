@@ -1,60 +1,116 @@
 """Reading files with clear errors, and writing them so that a failure never leaves half of one."""
 
+import gc
 import json
 import os
+import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 MAX_JSON_BYTES = 64 * 2**20
-"""All of ARC-2 takes 6 MB."""
+"""All of ARC-2 takes 4 MB, and about ten times that when indented."""
+MAX_JSON_VALUES = 10_000_000
+"""All of ARC-2 has 2 million. Values are counted by their commas, before any is parsed."""
+MAX_JSON_CONTAINERS = 1_000_000
+"""Lists and objects, counted by their brackets. Each takes far more memory than its text."""
+MAX_JSON_DEPTH = 64
+"""A Kaggle file nests 6 deep, and a saved rule about 12."""
 
 
 def read_json(path: Path) -> Any:
     """Parse a file in UTF-8, UTF-16 or UTF-32; a ValueError names the file and the cause."""
-    if (size := path.stat().st_size) > MAX_JSON_BYTES:
-        raise ValueError(f"{path}: expected at most {MAX_JSON_BYTES:,} bytes, received {size:,}")
+    with _failing_to("read", path), path.open("rb") as file:
+        data = file.read(MAX_JSON_BYTES + 1)  # a pipe does not tell its size
+    for count, limit, what in (
+        (len(data), MAX_JSON_BYTES, "bytes"),
+        (data.count(b","), MAX_JSON_VALUES, "values"),
+        (data.count(b"[") + data.count(b"{"), MAX_JSON_CONTAINERS, "lists and objects"),
+    ):
+        if count > limit:
+            raise ValueError(f"{path}: expected at most {limit:,} {what}, received more")
+    too_deep = ValueError(f"{path}: nested too deeply: expected at most {MAX_JSON_DEPTH} levels")
     try:
-        return json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+        with collector_paused():
+            document = json.loads(data, object_pairs_hook=_without_repeats)
     except RecursionError:
-        raise ValueError(f"{path}: the JSON is nested too deeply") from None
+        raise too_deep from None
     except ValueError as error:
         raise ValueError(f"{path}: not valid JSON: {error}") from error
+    level = [document]
+    for _ in range(MAX_JSON_DEPTH + 1):
+        level = gc.get_referents(*level)  # all that they hold, with no loop in Python
+    if level:
+        raise too_deep
+    return document
 
 
 def _without_repeats(items: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping: dict[str, Any] = {}
     for key, value in items:
-        if mapping.setdefault(key, value) != value:
+        if mapping.setdefault(key, value) is not value and mapping[key] != value:
             raise ValueError(f"the key {key!r:.40} stands twice, with different values")
     return mapping
 
 
-def check_writable(path: Path, keep: Iterable[Path] = ()) -> None:
-    """Make the folder of `path`, and raise OSError now if a later write to it would fail, or
-    would replace one of the files to `keep`."""
-    if any(path.resolve() == other.resolve() for other in keep):
-        raise OSError(f"cannot write {path}: this command needs that file for something else")
-    if path.exists() and not path.is_file():
-        raise OSError(f"cannot write {path}: it is {'a folder' if path.is_dir() else 'no file'}")
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For parsing and importing, which make many objects and little garbage to look for."""
+    was_running = gc.isenabled()
+    gc.disable()
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise OSError(f"cannot write {path}: {error.strerror}") from error
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
+def check_writable(*paths: Path, keep: Iterable[Path] = ()) -> None:
+    """Make the folders of `paths`, and raise OSError now if a later write to one would fail, or
+    would replace another of them or one of the files to `keep`."""
+    taken = set(map(os.path.realpath, keep))
+    for path in paths:
+        with _failing_to("write", path):
+            if (real := os.path.realpath(path)) in taken:
+                raise OSError("this command needs that file for something else")
+            if path.exists() and not path.is_file():
+                raise OSError(f"it is {'a folder' if path.is_dir() else 'no file'}")
+            if path.exists() and not os.access(path, os.W_OK):
+                raise OSError("it is read-only")
+            Path(real).parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=Path(real).parent).close()
+        taken.add(real)
 
 
 def write_whole(path: Path, data: bytes) -> None:
     """Replace `path` by `data` in one step: readers see the old file or the new one."""
     check_writable(path)
-    path = path.resolve()  # write through a link, and not over it
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    real = Path(os.path.realpath(path))  # write through a link, and not over it
+    draft = real.with_name(f".{os.urandom(8).hex()}.part")
     try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with _failing_to("write", path):
+            with draft.open("xb") as file:
+                if real.exists():
+                    shutil.copymode(real, draft)  # a private file stays private
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(real)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def append(path: Path, data: bytes) -> None:
+    """Add to the end of a file. A failure may leave the start of `data` there."""
+    with _failing_to("write", path), path.open("ab") as file:
+        file.write(data)
+
+
+@contextmanager
+def _failing_to(verb: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise type(error)(f"cannot {verb} {path}: {error.strerror or error}") from error

@@ -90,7 +90,7 @@ def test_refusals_name_the_file(photo, tmp_path, monkeypatch, capsys, arguments,
     (tmp_path / "text.png").write_text("hello")
     (tmp_path / "cut.png").write_bytes(original[:2000])
     photo.resize((101, 100)).save("big.png")
-    monkeypatch.setattr(picture_files, "MAX_PIXELS", 10_000)
+    monkeypatch.setattr("relattice.picture_files.MAX_PIXELS", 10_000)
     assert main(["align", "a.png", *arguments]) == 1
     assert message in capsys.readouterr().err
     assert (tmp_path / "a.png").read_bytes() == original

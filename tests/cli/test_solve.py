@@ -1,13 +1,16 @@
 """`solve`, `score` and `apply`, as a user calls them."""
 
+import io
 import json
 import subprocess
 import sys
+from importlib.metadata import version
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
 
-from relattice.cli.main import main
+from relattice.cli.main import COMMANDS, main
 
 MIRROR = {
     "train": [
@@ -23,6 +26,22 @@ HOPELESS = {
     "train": [{"input": [[1]], "output": [[2]]}, {"input": [[1]], "output": [[3]]}],
     "test": [{"input": [[1]], "output": [[4]]}],
 }
+
+COUNT_KERNELS = """
+import sys
+from numba.extending import is_jitted
+from relattice import arc
+from relattice.arc.batch import warm_up
+def count():
+    modules = [module for name, module in sys.modules.items() if name.startswith("relattice.")]
+    kernels = {value for module in modules for value in vars(module).values() if is_jitted(value)}
+    print(sum(len(kernel.signatures) for kernel in kernels))
+warm_up()
+count()
+for task in arc.load_tasks("007bbfb7", "1cf80156", "22233c11"):
+    arc.solve(task.pairs, task.test_inputs)
+count()
+"""
 
 
 @pytest.fixture
@@ -100,7 +119,8 @@ def test_a_bad_destination_fails_before_the_work(tasks, capsys, out):
 
 
 def test_the_command_starts_without_torch():
-    code = "import sys, relattice.cli.main; sys.exit('torch' in sys.modules)"
+    commands = ", ".join(f"relattice.cli.{name}" for name in ("main", *COMMANDS))
+    code = f"import sys, {commands}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
@@ -120,3 +140,64 @@ def test_output_goes_through_a_link(tasks):
     (tasks / "link.json").symlink_to(tasks / "real.json")
     main(["solve", "tasks", "--out", "link.json"])
     assert (tasks / "link.json").is_symlink() and "hopeless" in (tasks / "real.json").read_text()
+
+
+def test_score_reports_a_bad_attempt_and_counts_it_as_wrong(tasks, capsys):
+    attempts = [{"attempt_1": [[8, 7], [6]], "attempt_2": [[8.0, "7", 6]]}, {"attempt_1": [[99]]}]
+    submission = {"[red]mirror": attempts, "hopeless": {"attempt_1": [[4]]}, "stranger": []}
+    (tasks / "mixed.json").write_text(json.dumps(submission), "utf-16")
+    assert main(["score", "mixed.json", "tasks"]) == 1
+    printed = capsys.readouterr()
+    assert "mixed.json, task [red]mirror, test 1, attempt_1, row 2" in printed.err
+    for words in ("1 of 2 tasks", "2 of 3", "not among these tasks: 1", "counted as wrong: 2"):
+        assert words in printed.out
+
+
+def test_kaggles_solutions_are_enough_to_score(tasks, capsys):
+    (tasks / "solutions.json").write_text(json.dumps({"a": [[[1]]], "b": [[[2]]]}))
+    (tasks / "mine.json").write_text(json.dumps({"a": [{"attempt_1": [[1]]}]}))
+    assert main(["score", "mine.json", "solutions.json"]) == 0
+    assert "1 of 2 tasks" in capsys.readouterr().out
+    assert main(["score", "solutions.json", "mine.json"]) == 1
+    assert "expected a submission" in capsys.readouterr().err
+
+
+def test_odd_names_stay_text_and_stay_in_their_folder(tasks, capsys):
+    name = "../<script>[red]\x1b[2J$é中\ud800"
+    (tasks / "odd.json").write_text(json.dumps({name: MIRROR, "b": MIRROR, f"{name}!": {}}))
+    assert main(["solve", "odd.json", "--save-rule", "rules/r.json"]) == 1
+    (tasks / "odd.json").write_text(json.dumps({name: HOPELESS}))
+    assert main(["solve", "odd.json", "--picture", "p.svg"]) == 0
+    for printed in capsys.readouterr():
+        assert r"<script>[red]\x1b[2J$é中\ud800" in printed and "\x1b" not in printed
+    assert len(list((tasks / "rules").glob("r-*.json"))) == 2
+    assert not any("script" in element.tag for element in ElementTree.parse("p.svg").iter())
+
+
+def test_a_terminal_without_unicode_loses_nothing(tasks, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    (tasks / "中.json").write_text(json.dumps(MIRROR))
+    assert main(["solve", "中.json"]) == 0
+    assert rb"\u4e2d" in terminal.buffer.getvalue()
+
+
+def test_no_output_replaces_an_input_even_a_broken_one(tasks, capsys):
+    (tasks / "tasks" / "r-hopeless.json").write_text("{")
+    for option, name in (("--out", "r-hopeless.json"), ("--save-rule", "r.json")):
+        assert main(["solve", "tasks", option, f"tasks/{name}"]) == 1
+        assert "cannot write tasks/r-hopeless.json" in capsys.readouterr().err
+
+
+def test_version_and_help(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"relattice {version('relattice')}\n"
+    for command in COMMANDS:
+        with pytest.raises(SystemExit, match="0"):
+            main([command, "--help"])
+        assert f"usage: relattice {command}" in capsys.readouterr().out
+
+
+def test_the_first_task_leaves_no_kernel_to_compile():
+    done = subprocess.run([sys.executable, "-c", COUNT_KERNELS], check=True, capture_output=True)
+    after_warming_up, after_solving = done.stdout.split()
+    assert after_warming_up == after_solving != b"0"

@@ -1,6 +1,7 @@
 """ARC grids: their colours, their limits, and turning user input into one."""
 
-from collections.abc import Iterable
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,12 @@ MAX_CELLS = 5 * MAX_SIDE**2
 """In all demonstration inputs, and in all outputs. Memory grows in proportion."""
 MAX_EXAMPLES = 100
 
+_BRIEF = reprlib.Repr()
+_BRIEF.maxlevel = 3
 _SPELLINGS: dict[object, int] = {
-    spelling: colour for colour in range(len(COLOURS)) for spelling in (colour, str(colour))
+    spelling: colour
+    for colour in range(len(COLOURS))
+    for spelling in (colour, str(colour), str(float(colour)))
 }
 
 
@@ -37,62 +42,105 @@ def as_grid(rows: Any, name: str = "grid") -> Grid:
     >>> as_grid([[1, 2.0], ["3", 0]]).tolist()
     [[1, 2], [3, 0]]
     """
-    rows = _listed(rows)
-    if not isinstance(rows, list | tuple) or not rows:
-        raise ValueError(f"{name}: expected a list of rows, received {rows!r:.40}")
-    rows = [_listed(row) for row in rows]
-    for number, row in enumerate(rows, 1):
-        if not isinstance(row, list | tuple) or not row:
-            raise ValueError(
-                f"{name}, row {number}: expected a list of cells, received {row!r:.40}"
-            )
-        if len(row) != len(rows[0]):
-            raise ValueError(
-                f"{name}, row {number}: expected {len(rows[0])} cells as in row 1, "
-                f"received {len(row)}"
-            )
-    if max(len(rows), len(rows[0])) > MAX_SIDE:
-        raise ValueError(
-            f"{name}: expected at most {MAX_SIDE} cells a side, received {len(rows)}×{len(rows[0])}"
-        )
+    rows = _rows(rows, name)
     grid = np.array([[_colour(cell) for cell in row] for row in rows], dtype=np.int64)
     if grid.min() < 0:
         row, column = np.argwhere(grid < 0)[0]
         raise ValueError(
             f"{name}, row {row + 1}, column {column + 1}: expected a colour from 0 to 9, "
-            f"received {rows[row][column]!r:.40}"
+            f"received {_brief(rows[row][column])}"
         )
     return grid
 
 
 def as_pairs(pairs: Iterable[Any]) -> list[Pair]:
     """Check demonstrations, each `(input, output)` or `{"input": ..., "output": ...}`."""
-    if isinstance(pairs, dict):
-        raise ValueError('expected a list of examples, received a dict: pass task["train"]')
-    checked = []
-    for number, pair in enumerate(pairs, 1):
-        if number > MAX_EXAMPLES:
-            raise ValueError(f"expected at most {MAX_EXAMPLES} examples, received more")
+    checked, cells = [], np.zeros(2, int)
+    for number, pair in _numbered(pairs, "example", "train"):
         name = f"example {number}"
-        grids = [pair.get("input"), pair.get("output")] if isinstance(pair, dict) else _listed(pair)
-        if not isinstance(grids, list | tuple) or len(grids) != 2:
-            raise ValueError(f"{name}: expected an input and an output, received {pair!r:.40}")
-        checked.append((as_grid(grids[0], f"{name} input"), as_grid(grids[1], f"{name} output")))
+        if isinstance(pair, Mapping):
+            pair = [_entry(pair, side, name) for side in ("input", "output")]
+        if _length(pair) != 2:
+            raise ValueError(f"{name}: expected an input and an output, received {_brief(pair)}")
+        checked.append((as_grid(pair[0], f"{name} input"), as_grid(pair[1], f"{name} output")))
+        cells += [grid.size for grid in checked[-1]]
+        if cells.max() > MAX_CELLS:
+            raise ValueError(
+                f"expected at most {MAX_CELLS:,} cells in all examples, "
+                f"received {cells.max():,} in the first {number}"
+            )
     if not checked:
         raise ValueError("expected at least one example, received none")
-    cells = max(sum(grid.size for grid in side) for side in zip(*checked, strict=True))
-    if cells > MAX_CELLS:
-        raise ValueError(
-            f"expected at most {MAX_CELLS:,} cells in all examples, received {cells:,}"
-        )
     return checked
 
 
-def _listed(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else value
+def as_inputs(tests: Iterable[Any]) -> list[Grid]:
+    """Check test inputs, each a grid or `{"input": ...}`."""
+    return [
+        as_grid(
+            _entry(test, "input", f"test {number}") if isinstance(test, Mapping) else test,
+            f"test {number} input",
+        )
+        for number, test in _numbered(tests, "test", "test")
+    ]
+
+
+def _numbered(items: Any, noun: str, key: str) -> Iterator[tuple[int, Any]]:
+    if isinstance(items, Mapping):
+        raise ValueError(f'expected a list of {noun}s, received a dict: pass task["{key}"]')
+    if isinstance(items, str) or not np.iterable(items):
+        raise ValueError(f"expected a list of {noun}s, received {_brief(items)}")
+    for number, item in enumerate(items, 1):
+        if number > MAX_EXAMPLES:
+            raise ValueError(f"expected at most {MAX_EXAMPLES} {noun}s, received more")
+        yield number, item
+
+
+def _entry(example: Mapping[Any, Any], key: str, name: str) -> Any:
+    if key not in example:
+        raise ValueError(f'{name}: expected the key "{key}", received {_brief(list(example))}')
+    return example[key]
+
+
+def _rows(rows: Any, name: str) -> list[Any]:
+    """Sizes are checked before anything is copied, so that a huge grid is refused at once."""
+    if len(shape := getattr(rows, "shape", (0, 0))) != 2:
+        raise ValueError(f"{name}: expected shape [height, width], received {list(shape)}")
+    if isinstance(rows, np.matrix) or hasattr(rows, "columns"):
+        rows = np.asarray(rows)  # the items of a matrix or a data frame are not plain rows
+    if not (height := _length(rows)):
+        raise ValueError(f"{name}: expected a list of rows, received {_brief(rows)}")
+    if max(height, width := _length(rows[0])) > MAX_SIDE:
+        raise ValueError(
+            f"{name}: expected at most {MAX_SIDE} cells a side, received {height}×{width}"
+        )
+    for number, row in enumerate(rows, 1):
+        if not _length(row):
+            raise ValueError(
+                f"{name}, row {number}: expected a list of cells, received {_brief(row)}"
+            )
+        if len(row) != width:
+            raise ValueError(
+                f"{name}, row {number}: expected {width} cells as in row 1, received {len(row)}"
+            )
+    return [_plain(row) if len(getattr(row, "shape", ())) == 1 else row for row in rows]
+
+
+def _length(value: Any) -> int:
+    """0 for what is no list, array or tensor."""
+    return len(value) if isinstance(value, list | tuple) or getattr(value, "shape", ()) else 0
+
+
+def _plain(row: Any) -> list[Any]:
+    """An array of booleans holds 0 and 1. In a list or in JSON, `true` is no colour."""
+    return [int(cell) if type(cell) is bool else cell for cell in row.tolist()]
 
 
 def _colour(cell: Any) -> int:
-    if type(cell) is not int:
-        cell = _listed(cell)
+    if type(cell) is not int and getattr(cell, "shape", None) == ():
+        cell = cell.item()
     return _SPELLINGS.get(cell, -1) if type(cell) in (int, float, str) else -1
+
+
+def _brief(value: Any) -> str:
+    return f"{_BRIEF.repr(value):.60}"

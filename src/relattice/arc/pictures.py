@@ -11,6 +11,7 @@ import torch
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from relattice.arc.grids import NOTHING, PALETTE, Grid
 from relattice.arc.heads.actions import Here
@@ -28,6 +29,7 @@ PANELS_A_ROW = 6
 PANEL_INCHES = 2.3
 MOST_EXAMPLES = 6
 MOST_ARROWS = 12
+LINE_LETTERS = 150
 COLOUR_MAP = ListedColormap([*PALETTE, "white"])
 
 
@@ -58,7 +60,8 @@ def save_picture(path: Path, task: Task, solution: Solution) -> None:
     rows = [g[i : i + PANELS_A_ROW] for g in groups for i in range(0, len(g), PANELS_A_ROW)]
 
     words = rule.explain() if rule else "No rule found."
-    lines = [task.id, *(part for line in words.splitlines() for part in textwrap.wrap(line, 150))]
+    lines = [f"{_drawable(task.id):.{LINE_LETTERS}}", *words.splitlines()]
+    lines = [part for line in lines for part in textwrap.wrap(line, LINE_LETTERS)]
     height = PANEL_INCHES * len(rows) + 0.2 * len(lines)
     figure = Figure((PANEL_INCHES * PANELS_A_ROW, height), layout="constrained")
     figure.suptitle("\n".join(lines), x=0.01, ha="left", size=11, parse_math=False)
@@ -69,6 +72,12 @@ def save_picture(path: Path, task: Task, solution: Solution) -> None:
     buffer = BytesIO()
     figure.savefig(buffer, format=path.suffix.lstrip(".") or "png")
     write_whole(path, buffer.getvalue())
+
+
+def _drawable(text: str) -> str:
+    """With escapes for control codes, which spoil an SVG, and for letters that the font lacks."""
+    letters = get_font(findfont(FontProperties())).get_charmap()
+    return "".join(c if c.isprintable() and ord(c) in letters else ascii(c)[1:-1] for c in text)
 
 
 def _workings(rule: Rule, grid: Grid) -> Iterator[Panel]:

@@ -4,14 +4,17 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from relattice.arc.grids import Grid, as_grid
-from relattice.arc.tasks import Task
+from relattice.arc.documents import entries
+from relattice.arc.grids import MAX_EXAMPLES, Grid, as_grid
+from relattice.arc.tasks import NO_GRID, Task
 from relattice.files import read_json, write_whole
 
 ATTEMPTS = ("attempt_1", "attempt_2")
+ENTRY = '{"attempt_1": grid, "attempt_2": grid}'
 
 Submission = Mapping[str, Sequence[Sequence[Grid]]]
 """For each task id and each of its test inputs, the grids offered, best first."""
@@ -71,23 +74,42 @@ def write_submission(path: Path, submission: Submission, tasks: Iterable[Task]) 
     write_whole(path, json.dumps(document).encode())
 
 
-def read_submission(path: Path) -> Submission:
+def read_submission(path: Path) -> tuple[Submission, list[str]]:
+    """The attempts, and a message for each that cannot be read and so will count as wrong."""
     document = read_json(path)
-    form = '{id: [{"attempt_1": grid, "attempt_2": grid}, ...]}'
-    if not isinstance(document, dict):
-        raise ValueError(f"{path}: expected {form}")
-    submission = {}
-    for name, tests in document.items():
-        if not isinstance(tests, list) or not all(
-            isinstance(test, dict) and set(test) & set(ATTEMPTS) for test in tests
-        ):
-            raise ValueError(f"{path}, task {name}: expected {form}")
+    tasks = entries(document) if isinstance(document, dict) else {}
+    tasks = {name: [tests] if isinstance(tests, dict) else tests for name, tests in tasks.items()}
+    if document != {} and not any(tests == [] or _has_attempts(tests) for tests in tasks.values()):
+        raise ValueError(f"{path}: expected a submission, {{id: [{ENTRY}, ...]}}")
+    submission: dict[str, list[list[Grid]]] = {}
+    faults: list[str] = []
+    for name, tests in tasks.items():
+        if not isinstance(tests, list) or len(tests) > MAX_EXAMPLES:
+            faults.append(f"{path}, task {name}: expected a list of at most {MAX_EXAMPLES} tests")
+            continue
         submission[name] = [
-            [
-                as_grid(test[key], f"{path}, task {name}, test {number}, {key}")
-                for key in ATTEMPTS
-                if test.get(key) not in (None, [], [[]])
-            ]
+            _attempts(test, f"{path}, task {name}, test {number}", faults)
             for number, test in enumerate(tests, 1)
         ]
-    return submission
+    return submission, faults
+
+
+def _has_attempts(tests: Any) -> bool:
+    return isinstance(tests, list) and any(map(_is_entry, tests))
+
+
+def _is_entry(test: Any) -> bool:
+    return isinstance(test, dict) and any(key in test for key in ATTEMPTS)
+
+
+def _attempts(test: Any, name: str, faults: list[str]) -> list[Grid]:
+    if not _is_entry(test):
+        faults.append(f"{name}: expected {ENTRY}")
+        return []
+    grids = []
+    for key in ATTEMPTS:
+        try:
+            grids += [] if test.get(key) in NO_GRID else [as_grid(test[key], f"{name}, {key}")]
+        except ValueError as error:
+            faults.append(str(error))
+    return grids

@@ -1,127 +1,129 @@
-"""Finding tasks: in files, folders, Kaggle's challenge files, and the sets that arckit ships."""
+"""Finding tasks: in files, folders, Kaggle's files, and the public sets."""
 
-import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache
+import os
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from relattice.arc.grids import Grid, as_grid
-from relattice.arc.tasks import Task, parse_task
+from relattice.arc.collection import Collection
+from relattice.arc.documents import Kind, entries, kind_of
+from relattice.arc.grids import Grid, as_grid, as_inputs
+from relattice.arc.sets import SETS, named_set, task_by_id
+from relattice.arc.tasks import Task, parse_outputs, parse_task, parse_tests
 from relattice.files import read_json
-
-SETS = ("arc1-train", "arc1-eval", "arc2-train", "arc2-eval", "arc-validation")
-"""`arc-validation` is the ARC-2 training tasks that are in neither split of ARC-1."""
-
-
-@dataclass
-class Collection:
-    """Tasks by id, and a message for each file or task that could not be read."""
-
-    tasks: dict[str, Task] = field(default_factory=dict)
-    faults: list[str] = field(default_factory=list)
-    files: list[Path] = field(default_factory=list)
-    """The files that the tasks and their answers came from."""
-
-    def add(self, origin: str, name: str, data: Any, solutions: Any = None) -> None:
-        try:
-            task = parse_task(name, data, solutions)
-        except ValueError as error:
-            self.faults.append(f"{origin}: {error}")
-            return
-        if self.tasks.setdefault(name, task).content() != task.content():
-            self.faults.append(f"{origin}: a different task already has the id {name}")
 
 
 def collect(sources: Iterable[str | PathLike[str]]) -> Collection:
     """Read every source. One bad file does not stop the others; an unknown source does."""
-    collection = Collection()
-    for source in map(str, sources):
+    found = Collection()
+    for source in sources:
         if source in SETS:
-            for name, data in _named_set(source).items():
-                collection.add(f"{source}, task {name}", name, data)
-        elif Path(source).exists():
-            for path in _files(Path(source)):
-                try:
-                    _read_file(path, collection, in_folder=path != Path(source))
-                except (ValueError, OSError) as error:
-                    collection.faults.append(str(error))
+            _add_all(found, str(source), named_set(str(source)))
+        elif os.path.isdir(source):  # noqa: PTH112  (to Path, an empty name is this folder)
+            _add_folder(found, Path(source))
+        elif os.path.lexists(source):
+            with found.reporting():
+                _add_file(found, Path(source), named=True)
         else:
-            collection.add(source, source, _by_id(source))
-    return collection
+            found.add(str(source), parse_task(str(source), task_by_id(str(source))))
+    for origin, answered in found.answers:
+        if task := found.tasks.get(answered.id):
+            with found.reporting(origin):
+                found.tasks[task.id] = task.knowing(answered.test_outputs)
+    found.faults = list(dict.fromkeys(found.faults))  # a solutions file may be read twice
+    used = set(found.files)
+    found.strays = [path for path in found.strays if path not in used]
+    return found
 
 
 def load_tasks(*sources: str | PathLike[str]) -> list[Task]:
     """The tasks in files, folders, sets or ids; raises ValueError if any cannot be read."""
-    collection = collect(sources)
-    if collection.faults:
-        raise ValueError("\n".join(collection.faults))
-    return list(collection.tasks.values())
+    found = collect(sources)
+    if found.faults or not found.tasks:
+        raise ValueError("\n".join(found.faults) or no_task_in(sources))
+    return list(found.tasks.values())
+
+
+def no_task_in(sources: Iterable[str | PathLike[str]]) -> str:
+    return f"no task could be read from {', '.join(map(str, sources)):.200}"
 
 
 def load_grids(path: Path) -> list[Grid]:
-    """A file's one grid, its list of grids, or its task's test inputs."""
-    data = read_json(path)
-    if isinstance(data, dict):
-        if grids := [grid for task in load_tasks(path) for grid in task.test_inputs]:
-            return grids
-        raise ValueError(f"{path}: the task has no test input")
-    match data:
-        case [[[*_], *_], *_]:
-            return [as_grid(grid, f"{path}, grid {n}") for n, grid in enumerate(data, 1)]
-    return [as_grid(data, str(path))]
+    """A file's one grid, its list of grids, or the test inputs of its tasks."""
+    document = read_json(path)
+    if kind_of(document) is Kind.CHALLENGES:
+        return [grid for task in load_tasks(path) for grid in task.test_inputs]
+    try:
+        match document:
+            case {"input": grid}:
+                return [as_grid(grid, "input")]
+            case dict() if tests := parse_tests(document):
+                return as_inputs(tests)
+            case dict():
+                raise ValueError("expected a grid, a list of grids, or a task with a test input")
+            case [dict(), *_]:
+                return as_inputs(document)
+            case [[[*_], *_], *_]:
+                return [as_grid(grid, f"grid {n}") for n, grid in enumerate(document, 1)]
+        return [as_grid(document)]
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
-def _files(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
+def _add_folder(found: Collection, folder: Path, within: tuple[Path, ...] = ()) -> None:
+    if (real := folder.resolve()) in within:  # a link back to a folder above
         return
-    for file in sorted(path.rglob("*")):
-        hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
-        if file.suffix.lower() == ".json" and file.is_file() and not hidden:
-            yield file
+    with found.reporting():
+        for path in sorted(folder.iterdir()):
+            with found.reporting():
+                if path.name.startswith("."):
+                    continue
+                if path.is_dir():
+                    _add_folder(found, path, (*within, real))
+                elif path.suffix.lower() == ".json" and (path.is_file() or not path.exists()):
+                    _add_file(found, path, named=False)
 
 
-def _read_file(path: Path, collection: Collection, in_folder: bool) -> None:
-    data = read_json(path)
-    entries = data if isinstance(data, dict) else {}
-    if "train" not in entries and any(
-        isinstance(v, dict) and "train" in v for v in entries.values()
-    ):
-        beside = path.with_name(path.name.replace("challenges", "solutions"))
-        solutions = read_json(beside) if beside != path and beside.exists() else {}
-        if not isinstance(solutions, dict):
-            raise ValueError(f"{beside}: expected an object from task ids to lists of grids")
-        collection.files += [path, beside]
-        for name, task in entries.items():
-            collection.add(f"{path}, task {name}", name, task, solutions.get(name))
-    # Solutions, submissions and saved rules often share a folder with tasks.
-    elif not (in_folder and entries and not {"train", "test"} & {key.lower() for key in entries}):
-        collection.files.append(path)
-        collection.add(str(path), path.stem, data)
+def _add_file(found: Collection, path: Path, named: bool) -> None:
+    found.files.append(path)
+    document = read_json(path)
+    kind = kind_of(document)
+    if kind is Kind.CHALLENGES:
+        _add_all(found, str(path), entries(document), *_solutions_beside(found, path))
+    elif kind is Kind.SOLUTIONS and named:
+        for name, grids in entries(document).items():
+            with found.reporting(origin := f"{path}, task {name}"):
+                found.answers.append((origin, Task(name, [], [], parse_outputs(grids))))
+    elif kind is Kind.TASK or (kind is Kind.OTHER and named):
+        with found.reporting(str(path)):
+            found.add(str(path), parse_task(path.stem, document))
+    else:
+        found.strays.append(found.files.pop())
 
 
-@cache
-def _release(version: str) -> dict[str, dict[str, Any]]:
-    from arckit.data import get_data_json  # slow to import, and most runs read files
+def _add_all(
+    found: Collection,
+    origin: str,
+    documents: dict[str, Any],
+    beside: Path | None = None,
+    solutions: dict[str, Any] | None = None,
+) -> None:
+    for name, document in documents.items():
+        with found.reporting(f"{origin}, task {name}"):
+            task = parse_task(name, document)
+            if solutions and name in solutions:
+                with found.reporting(f"{beside}, task {name}"):
+                    task = task.knowing(parse_outputs(solutions[name]))
+            found.add(origin, task)
 
-    # arckit leaves its file for the garbage collector to close.
-    with warnings.catch_warnings(action="ignore", category=ResourceWarning):
-        return get_data_json(version)
 
-
-def _named_set(name: str) -> dict[str, Any]:
-    if name == "arc-validation":
-        known = _named_set("arc1-train") | _named_set("arc1-eval")
-        return {key: task for key, task in _named_set("arc2-train").items() if key not in known}
-    release, split = name.split("-")
-    return _release("arcagi1" if release == "arc1" else "arcagi2")[split]
-
-
-def _by_id(name: str) -> Any:
-    for tasks in map(_named_set, SETS):
-        if name in tasks:
-            return tasks[name]
-    raise ValueError(f"{name}: no such file, folder or task id; the sets are {', '.join(SETS)}")
+def _solutions_beside(found: Collection, challenges: Path) -> tuple[Path, dict[str, Any]]:
+    path = challenges.with_name(challenges.name.replace("challenges", "solutions"))
+    if path != challenges and path.exists():
+        found.files.append(path)
+        with found.reporting():
+            if not isinstance(solutions := read_json(path), dict):
+                raise ValueError(f"{path}: expected an object from task ids to lists of grids")
+            return path, solutions
+    return path, {}

@@ -1,9 +1,16 @@
 """An ARC task, and the forms in which JSON holds one."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from relattice.arc.grids import MAX_EXAMPLES, Grid, Pair, as_grid, as_pairs
+import numpy as np
+
+from relattice.arc.grids import MAX_EXAMPLES, Grid, Pair, as_grid, as_inputs, as_pairs
+
+TEST_KEYS = ("test", "tests")
+NO_GRID: tuple[object, ...] = (None, [], [[]])
+"""What files hold in place of a withheld answer or of an attempt not made."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,30 +21,60 @@ class Task:
     test_outputs: list[Grid | None]
     """None where the answer is not known."""
 
-    def content(self) -> list[Any]:
-        """The examples and test inputs as lists, for comparing tasks."""
-        grids = (*(grid for pair in self.pairs for grid in pair), *self.test_inputs)
-        return [len(self.pairs), *(grid.tolist() for grid in grids)]
+    def content(self) -> dict[str, Any]:
+        """All that the solver is given, in the form that `parse_task` reads."""
+        return {
+            "train": [[grid.tolist() for grid in pair] for pair in self.pairs],
+            "test": [{"input": grid.tolist()} for grid in self.test_inputs],
+        }
+
+    def knowing(self, outputs: Sequence[Grid | None]) -> "Task":
+        """With these answers as well as its own, which they must not contradict."""
+        if len(outputs) != len(self.test_outputs):
+            raise ValueError(
+                f"expected {len(self.test_outputs)} solutions, one for each test, "
+                f"received {len(outputs)}"
+            )
+        merged = []
+        for number, (old, new) in enumerate(zip(self.test_outputs, outputs, strict=True), 1):
+            if old is not None and new is not None and not np.array_equal(old, new):
+                raise ValueError(f"test {number} already has a different output")
+            merged.append(new if old is None else old)
+        return replace(self, test_outputs=merged)
 
 
-def parse_task(name: str, data: Any, solutions: Any = None) -> Task:
-    """From `{"train": [...], "test": [...]}` or a bare list of pairs, and Kaggle's solutions."""
+def parse_task(name: str, data: Any) -> Task:
+    """From `{"train": [...], "test": [...]}` or a bare list of pairs."""
     if isinstance(data, list):
         data = {"train": data}
     if not isinstance(data, dict) or not isinstance(data.get("train"), list):
         raise ValueError('expected an object with a "train" list, or a list of examples')
-    tests = data.get("test", [])
-    tests = [tests] if isinstance(tests, dict) else tests
-    if not isinstance(tests, list) or not all(isinstance(test, dict) for test in tests):
-        raise ValueError('expected "test" to be a list of objects with an "input"')
-    if len(tests) > MAX_EXAMPLES:
-        raise ValueError(f"expected at most {MAX_EXAMPLES} tests, received {len(tests)}")
-    outputs = [test.get("output") for test in tests] if solutions is None else solutions
-    if not isinstance(outputs, list) or len(outputs) != len(tests):
-        raise ValueError(f"expected a list of {len(tests)} solutions, one for each test")
-    return Task(
-        name,
-        as_pairs(data["train"]),
-        [as_grid(test.get("input"), f"test {n} input") for n, test in enumerate(tests, 1)],
-        [as_grid(grid, f"test {n} output") if grid else None for n, grid in enumerate(outputs, 1)],
-    )
+    if "test" not in data and (like := [key for key in data if key.lower() in TEST_KEYS]):
+        raise ValueError(f'expected the key "test", received {like[0]!r:.40}')
+    pairs, tests = as_pairs(data["train"]), parse_tests(data)
+    outputs = parse_outputs([test.get("output") for test in tests])
+    return Task(name, pairs, as_inputs(tests), outputs)
+
+
+def parse_tests(task: dict[str, Any]) -> list[dict[str, Any]]:
+    """The objects under "test", which may be one object, a list of them, or absent."""
+    match task.get("test"):
+        case None:
+            return []
+        case dict(test):
+            return [test]
+        case list(tests) if all(isinstance(test, dict) for test in tests):
+            return tests
+    raise ValueError('expected "test" to be a list of objects with an "input"')
+
+
+def parse_outputs(grids: Any) -> list[Grid | None]:
+    """The answers to a task's tests, as Kaggle's solutions file lists them."""
+    if not isinstance(grids, list):
+        raise ValueError("expected a list of solutions, one for each test")
+    if len(grids) > MAX_EXAMPLES:
+        raise ValueError(f"expected at most {MAX_EXAMPLES} tests, received {len(grids)}")
+    return [
+        None if grid in NO_GRID else as_grid(grid, f"test {number} output")
+        for number, grid in enumerate(grids, 1)
+    ]

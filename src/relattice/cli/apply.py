@@ -6,8 +6,9 @@ from pathlib import Path
 
 import tyro
 
-from relattice.cli.output import complain, console
-from relattice.files import check_writable, write_whole
+from relattice.cli.output import complain, console, printable
+from relattice.files import check_writable, collector_paused, write_whole
+from relattice.workers import use_one_thread
 
 
 @dataclass(frozen=True)
@@ -24,24 +25,29 @@ class Apply:
     """Print grids as digits, not colours."""
 
     def __call__(self) -> int:
-        from relattice.arc import RuleDoesNotApply, load
         from relattice.arc.sources import load_grids
-        from relattice.cli.grids import show_grids
 
+        grids = load_grids(self.grids)
         if self.out:
             check_writable(self.out, keep=(self.rule, self.grids))
-        rule, grids = load(self.rule), load_grids(self.grids)
-        outputs: list[object] = []
-        console().print(rule.explain() + "\n")
-        for number, grid in enumerate(grids, 1):
+        with collector_paused():
+            from relattice.arc import RuleDoesNotApply, load
+            from relattice.cli.grids import show_grids
+
+        use_one_thread()
+        rule, outputs = load(self.rule), {}
+        for number, grid in enumerate(grids):
             try:
-                output = rule.predict(grid)
+                outputs[number] = rule.predict(grid)
             except RuleDoesNotApply as error:
-                complain(f"grid {number}: {error}")
-                outputs.append(None)
-                continue
-            outputs.append(output.tolist())
-            show_grids(console(), [(f"input {number}", grid), ("output", output)], self.digits)
+                complain(f"{self.grids}, grid {number + 1}: {error}")
+        if self.out:  # first, as the terminal may be a pipe that has closed
+            listed = [outputs[n].tolist() if n in outputs else None for n in range(len(grids))]
+            write_whole(self.out, json.dumps(listed).encode())
+        console().print(rule.explain() + "\n")
+        for number, output in outputs.items():
+            titled = [(f"input {number + 1}", grids[number]), ("output", output)]
+            show_grids(console(), titled, self.digits)
         if self.out:
-            write_whole(self.out, json.dumps(outputs).encode())
-        return int(None in outputs)
+            console().print(f"Wrote {printable(str(self.out))}", soft_wrap=True)
+        return int(len(outputs) < len(grids))

@@ -1,42 +1,82 @@
-"""The `relattice` command."""
+"""The `relattice` command. A subcommand is imported only when it is called, so help is instant."""
 
+import argparse
+import io
 import sys
 from collections.abc import Callable, Sequence
-from typing import get_args
-
-import tyro
-
-from relattice.cli.align import Align
-from relattice.cli.apply import Apply
-from relattice.cli.output import complain
-from relattice.cli.report import Report
-from relattice.cli.run import Run
-from relattice.cli.score import Score
-from relattice.cli.solve import Solve
-from relattice.experiments.outline import Experiment
+from importlib import import_module
 
 INTERRUPTED = 130
+COMMANDS = {
+    "solve": "Find a rule for each ARC task and answer its tests.",
+    "score": "Score a submission against the tasks' known answers.",
+    "apply": "Apply a saved rule to new grids.",
+    "align": "Find the action that turns one picture into another.",
+    "run": "Train an experiment's models and compare them.",
+    "report": "Print a run's tables and write them to an HTML page.",
+}
+"""Each is the class of that name in the module of that name."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has every letter
     try:
         return _parse(sys.argv[1:] if arguments is None else list(arguments))()
     except (ValueError, OSError) as error:
-        complain(str(error))
-        return 1
+        return _fail(str(error), 1)
+    except RuntimeError as error:
+        if "no locator available" not in str(error):  # numba has no class for this error
+            raise
+        return _fail("compiled code needs a folder that can be written: set NUMBA_CACHE_DIR", 1)
+    except MemoryError:
+        return _fail("out of memory", 1)
     except KeyboardInterrupt:
-        complain("interrupted")
-        return INTERRUPTED
+        return _fail("interrupted", INTERRUPTED)
 
 
 def _parse(arguments: list[str]) -> Callable[[], int]:
-    if arguments[:1] == ["run"] and set(arguments) & set(get_args(Experiment)):
-        return Run.parse(arguments[1:])
-    return tyro.cli(
-        Solve | Score | Apply | Align | Run | Report,
+    chosen = _overview().parse_args(arguments[:1] or ["--help"])
+    if chosen.version:
+        return _print_version
+
+    from typing import get_args
+
+    import tyro
+
+    from relattice.experiments.outline import Experiment
+
+    name, rest = chosen.command, arguments[1:]
+    command = getattr(import_module(f"relattice.cli.{name}"), name.title())
+    if name == "run" and set(rest) & set(get_args(Experiment)):
+        return command.parse(rest)
+    style = (tyro.conf.FlagCreatePairsOff,)
+    return tyro.cli(command, prog=f"relattice {name}", args=rest, config=style)
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
         prog="relattice",
         description="Learn rules from few examples: solve ARC tasks, align pictures, and run "
-        "InLay's experiments.",
-        args=arguments,
-        config=(tyro.conf.FlagCreatePairsOff,),
+        "InLay's and LatFormer's experiments.",
+        epilog="`relattice COMMAND --help` lists a command's options.",
     )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _print_version() -> int:
+    from importlib.metadata import version
+
+    print("relattice", version("relattice"))
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    from relattice.cli.output import complain
+
+    complain(message)
+    return status

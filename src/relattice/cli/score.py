@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import tyro
 
-from relattice.cli.output import console
+from relattice.cli.output import complain, console
 
 if TYPE_CHECKING:
+    from relattice.arc.collection import Collection
     from relattice.arc.scoring import Submission
     from relattice.arc.tasks import Task
+
+MOST_STRAYS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -19,19 +22,43 @@ class Score:
 
     submission: tyro.conf.Positional[Path]
     """A file in Kaggle's form, as solve --out writes it."""
-    tasks: tyro.conf.Positional[tuple[str, ...]]
-    """As for solve. A Kaggle challenges file needs its solutions file beside it."""
+    tasks: Annotated[tuple[str, ...], tyro.conf.Positional, tyro.conf.arg(metavar="TASKS...")]
+    """As for solve. Kaggle's solutions file is enough by itself."""
 
     def __call__(self) -> int:
         from relattice.arc.scoring import read_submission
-        from relattice.arc.sources import load_tasks
 
-        submission, tasks = read_submission(self.submission), load_tasks(*self.tasks)
+        submission, faults = read_submission(self.submission)
+        found = read_tasks(self.tasks)
+        tasks = found.truths()
+        for fault in faults:
+            complain(fault)
         if not print_score(submission, tasks):
             raise ValueError("none of these tasks has a known test output to score against")
-        if missing := sum(task.id not in submission for task in tasks):
-            console().print(f"Tasks missing from the submission: {missing}")
-        return 0
+        print_count("Tasks missing from the submission", sum(t.id not in submission for t in tasks))
+        strangers = submission.keys() - {task.id for task in tasks}
+        print_count("Ids in the submission that are not among these tasks", len(strangers))
+        print_count("Unreadable answers, counted as wrong", len(faults))
+        print_count("Unreadable tasks or files, not counted", len(found.faults))
+        return int(bool(faults or found.faults))
+
+
+def read_tasks(sources: tuple[str, ...]) -> "Collection":
+    """Collect tasks, and report each file that gave none."""
+    from relattice.arc.sources import collect, no_task_in
+
+    if not sources:
+        raise ValueError("name a task file, a folder, a task id or a set")
+    found = collect(sources)
+    if found.strays:
+        more = len(found.strays) - MOST_STRAYS_NAMED
+        names = ", ".join(map(str, found.strays[:MOST_STRAYS_NAMED]))
+        complain(f"passed over, as holding no task: {names}" + f" and {more} more" * (more > 0))
+    for fault in found.faults:
+        complain(fault)
+    if not found.truths():
+        raise ValueError(no_task_in(sources))
+    return found
 
 
 def print_score(submission: "Submission", tasks: "list[Task]") -> bool:
@@ -47,4 +74,11 @@ def print_score(submission: "Submission", tasks: "list[Task]") -> bool:
             f"Share of all outputs: {total.outputs_right} of {total.outputs} "
             f"({total.outputs_right / total.outputs:.1%})"
         )
+        print_count("Tasks with no known answer, not counted", len(tasks) - total.tasks)
     return bool(total.tasks)
+
+
+def print_count(what: str, count: int) -> None:
+    """Nothing, if there are none."""
+    if count:
+        console().print(f"{what}: {count}")

@@ -4,28 +4,29 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
-from urllib.parse import quote
 
 import tyro
 
+from relattice.cli.destinations import Destinations
 from relattice.cli.output import complain, console, printable
-from relattice.cli.score import print_score
-from relattice.files import check_writable
+from relattice.cli.score import print_count, print_score, read_tasks
+from relattice.files import collector_paused
 
 if TYPE_CHECKING:
-    from relattice.arc.solver import Solution
+    from relattice.arc.batch import Outcome, Settings
     from relattice.arc.tasks import Task
 
 MOST_SHOWN = 5
-TASKS_A_JOB = 20
-"""Fewer than this do not repay starting a process."""
-MOST_DEFAULT_JOBS = 8
 PICTURE_ENDINGS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
 @dataclass(frozen=True)
 class Solve:
-    """Find a rule for each ARC task and answer its tests."""
+    """Find a rule for each ARC task and answer its tests.
+
+    With a file to write, the same command resumes after an interruption. Under torchrun, the
+    processes share the tasks, and the first one reads and writes the files.
+    """
 
     tasks: Annotated[tuple[str, ...], tyro.conf.Positional, tyro.conf.arg(metavar="TASKS...")]
     """Task files, folders, Kaggle challenges files, task ids, or sets: arc1-train, arc1-eval,
@@ -48,87 +49,78 @@ class Solve:
     """Print grids as digits, not colours."""
 
     def __call__(self) -> int:
-        from rich.progress import track
-
-        from relattice.arc.batch import solve_all
-        from relattice.arc.scoring import write_submission
-        from relattice.arc.sources import collect
-
         self._check_options()
-        collection = collect(self.tasks)
-        outputs = [path for path in (self.out, self.picture, self.save_rule) if path]
-        for number, path in enumerate(outputs):
-            check_writable(path, keep=[*collection.files, *outputs[:number]])
-        for fault in collection.faults:
-            complain(fault)
-        tasks = list(collection.tasks.values())
-        if not tasks:
-            raise ValueError(f"no task could be read from {', '.join(self.tasks)}")
+        under_torchrun = "TORCHELASTIC_RUN_ID" in os.environ
+        if under_torchrun and os.environ["RANK"] != "0":
+            return self._assist()
+        # Faults in the files are found before torch is imported, which takes a second or two.
+        found = read_tasks(self.tasks)
+        if not (tasks := list(found.tasks.values())):
+            raise ValueError("these files hold solutions, and no task to solve")
+        files = Destinations(tasks, self.out, self.picture, self.save_rule)
+        files.check(keep=found.files)
+        with collector_paused():
+            from relattice.arc.team import Team
+            from relattice.cli.solving import solve_tasks
 
-        shown, status = self.show or len(tasks) <= MOST_SHOWN, console(stderr=True)
-        jobs = self.jobs or min(os.cpu_count() or 1, MOST_DEFAULT_JOBS, len(tasks) // TASKS_A_JOB)
-        results = track(
-            solve_all(tasks, self.effort, jobs, self.time_limit),
-            "Solving",
-            total=len(tasks),
-            console=status,
-            transient=True,
-            disable=not status.is_terminal or shown,
-        )
-        solutions, seconds = {}, 0.0
-        for task, (solution, spent) in zip(tasks, results, strict=True):
-            solutions[task.id], seconds = solution, seconds + spent
-            self._present(task, solution, shown, several=len(tasks) > 1)
-
+        team = Team.join() if under_torchrun else None
+        outcomes = solve_tasks(tasks, self._settings(), self.jobs, team, files.journal)
+        solutions = {name: outcome.solution for name, outcome in outcomes.items()}
         submission = {
             name: [[answer.grid for answer in answers] for answers in solution.answers]
             for name, solution in solutions.items()
         }
-        if self.out:
-            write_submission(self.out, submission, tasks)
-        _summarise(list(solutions.values()), seconds)
+        # The files come first, as the terminal may be a pipe that has closed.
+        written = list(files.write(submission, solutions))
+        faulty = bool(found.faults) or any(outcome.failure for outcome in outcomes.values())
+        if files.journal and not faulty:  # else the next run solves only what was mended
+            files.journal.unlink(missing_ok=True)
+
+        self._show(tasks, outcomes)
+        _summarise(list(outcomes.values()), unreadable=len(found.faults))
         print_score(submission, tasks)
-        if self.out:
-            _announce(self.out)
-        return int(bool(collection.faults))
+        for path in written:
+            console().print(f"Wrote {printable(str(path))}", soft_wrap=True)
+        return int(faulty)
 
     def _check_options(self) -> None:
-        if not self.tasks:
-            raise ValueError("name a task file, a folder, a task id or a set")
-        if self.jobs is not None and self.jobs < 1:
-            raise ValueError(f"--jobs: expected at least 1, received {self.jobs}")
+        for name, value in (("jobs", self.jobs), ("time-limit", self.time_limit)):
+            if value is not None and not value > 0:
+                raise ValueError(f"--{name}: expected more than 0, received {value}")
         if self.picture and self.picture.suffix.lower() not in PICTURE_ENDINGS:
             raise ValueError(f"--picture: expected a name ending in {', '.join(PICTURE_ENDINGS)}")
 
-    def _present(self, task: "Task", solution: "Solution", shown: bool, several: bool) -> None:
-        def destination(path: Path) -> Path:
-            return path.with_stem(f"{path.stem}-{quote(task.id, safe=' ')}") if several else path
+    def _settings(self) -> "Settings":
+        from relattice.arc.batch import Settings
 
-        if shown:
-            from relattice.cli.grids import show_solution
+        return Settings(self.effort, self.time_limit)
 
-            show_solution(console(), task, solution, self.digits)
-        if self.picture:
-            from relattice.arc.pictures import save_picture
+    def _assist(self) -> int:
+        with collector_paused():
+            from relattice.arc.team import Team
 
-            save_picture(destination(self.picture), task, solution)
-            _announce(destination(self.picture))
-        if self.save_rule and (rule := solution.rule):
-            rule.save(destination(self.save_rule))
-            _announce(destination(self.save_rule))
-        elif self.save_rule:
-            complain(f"no rule for {task.id}, so {destination(self.save_rule)} was not written")
+        team = Team.join()
+        solved = team.assist(self._settings(), self.jobs or 1)
+        complain(f"process {team.rank} took {solved} of the tasks")
+        return 0
+
+    def _show(self, tasks: "list[Task]", outcomes: "dict[str, Outcome]") -> None:
+        from relattice.cli.grids import show_solution
+
+        for task in tasks:
+            if failure := outcomes[task.id].failure:
+                complain(f"task {task.id}: {failure}")
+            elif self.show or len(tasks) <= MOST_SHOWN:
+                show_solution(console(), task, outcomes[task.id].solution, self.digits)
 
 
-def _announce(path: Path) -> None:
-    console().print(f"Wrote {printable(str(path))}", soft_wrap=True)
-
-
-def _summarise(solutions: "list[Solution]", seconds: float) -> None:
+def _summarise(outcomes: "list[Outcome]", unreadable: int) -> None:
+    solutions = [outcome.solution for outcome in outcomes]
     unanswered = sum(solution.best is None or not all(solution.answers) for solution in solutions)
     console().print(
         f"Tasks: {len(solutions)}, unanswered: {unanswered}, "
-        f"CPU seconds a task: {seconds / len(solutions):.2f}"
+        f"CPU seconds a task: {sum(outcome.seconds for outcome in outcomes) / len(outcomes):.2f}"
     )
-    if cut := sum(solution.cut_short for solution in solutions):
-        console().print(f"Cut short by the time limit: {cut}")
+    print_count("Cut short by the time limit", sum(solution.cut_short for solution in solutions))
+    print_count("Failed, and so unanswered", sum(bool(outcome.failure) for outcome in outcomes))
+    print_count("Unreadable tasks or files, not counted", unreadable)

@@ -1,0 +1,77 @@
+"""The work behind `relattice solve`: starting the solver, resuming, and showing progress."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from numba.core.event import Event, Listener, install_listener
+from rich.progress import track
+
+from relattice.arc.batch import Outcome, Settings, solve_each, warm_up
+from relattice.arc.journal import Journal
+from relattice.arc.outcomes import key_of
+from relattice.arc.tasks import Task
+from relattice.arc.team import Team
+from relattice.cli.output import complain, console
+
+TASKS_A_JOB = 20
+"""Fewer than this do not repay starting a process."""
+MOST_DEFAULT_JOBS = 8
+
+
+class CompileNotice(Listener):
+    told = False
+
+    def on_start(self, event: Event) -> None:
+        if not self.told:
+            complain("compiling the solver's kernels; later runs start at once")
+        self.told = True
+
+    def on_end(self, event: Event) -> None:
+        pass
+
+
+def solve_tasks(
+    tasks: list[Task], settings: Settings, jobs: int | None, team: Team | None, kept: Path | None
+) -> dict[str, Outcome]:
+    """Outcomes by task id. Those in the journal at `kept` are reused, and new ones are added."""
+    keys = {task.id: key_of(task, settings) for task in tasks}
+    distinct = {keys[task.id]: task for task in tasks}
+    journal = Journal(kept) if kept else None
+    outcomes = journal.read(distinct) if journal else {}
+    if outcomes:
+        complain(f"resuming: {len(outcomes)} of {len(distinct)} tasks are finished in {kept}")
+    waiting = {key: task for key, task in distinct.items() if key not in outcomes}
+    if waiting:
+        with install_listener("numba:compile", CompileNotice()):
+            warm_up()
+    if team:
+        arriving = team.lead(waiting, settings, jobs or 1)
+    else:
+        arriving = solve_each(waiting.items(), settings, _jobs(jobs, waiting))
+    status = console(stderr=True)
+    try:
+        for key, outcome in track(
+            arriving,
+            "Solving",
+            total=len(distinct),
+            completed=len(outcomes),
+            console=status,
+            transient=True,
+            disable=not status.is_terminal,
+        ):
+            if journal and not outcome.failure:
+                journal.add(key, outcome)
+            outcomes[key] = outcome
+    except (KeyboardInterrupt, OSError):
+        if journal and outcomes:
+            complain(f"finished tasks are kept in {kept}; the same command resumes")
+        raise
+    finally:
+        arriving.close()
+    return {name: outcomes[key] for name, key in keys.items()}
+
+
+def _jobs(asked: int | None, waiting: Mapping[str, Task]) -> int:
+    worthwhile = min(os.cpu_count() or 1, MOST_DEFAULT_JOBS, len(waiting) // TASKS_A_JOB)
+    return min(asked or worthwhile, len(waiting))
