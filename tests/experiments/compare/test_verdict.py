@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
-from relattice.experiments.compare.verdict import Balance, judge
+from relattice.experiments.compare.verdict import judge
 from relattice.experiments.outline import Arm
 from relattice.experiments.report.groups import groups
 from relattice.experiments.results import Results, Row
@@ -11,13 +11,14 @@ HIGH, HIGHER = [0.80, 0.82, 0.81], [0.91, 0.92, 0.93]
 
 
 def judged(plain, inlay, clean=(HIGHER, HIGHER), examples=10_000, diverged=False):
+    balances = [[examples, 0.5]] * 2 if examples else []
     rows = [
-        Row("m", variant, "s", seed, *accuracies, diverged=diverged and seed == 0)
+        Row("m", variant, "s", seed, *accuracies, diverged=diverged and not seed, balances=balances)
         for variant, *figures in zip(("plain", "inlay"), (plain, inlay), clean, strict=True)
         for seed, accuracies in enumerate(zip(*figures, strict=False))
     ]
     (group,) = groups(Results("mine", "custom", {}, {}, rows))
-    return judge(group, Arm("m", "inlay"), Balance(examples, 0.5), Balance(examples, 0.5))
+    return judge(group, Arm("m", "inlay"))
 
 
 def test_the_sentence_holds_the_paired_t_interval():
@@ -36,6 +37,7 @@ def test_the_sentence_holds_the_paired_t_interval():
         (lambda: judged(HIGH, [0.99, 0.79, 0.9]), "unclear", "No clear effect"),
         (lambda: judged(HIGH, HIGH), "unclear", "No clear effect"),
         (lambda: judged(HIGH, HIGHER, examples=40), "unclear", "40 test examples are too few"),
+        (lambda: judged(HIGH, HIGHER, examples=None), "unclear", "test sets' sizes"),
         (lambda: judged(HIGH[:1], HIGHER), "unclear", "at least 2 seeds"),
         (lambda: judged(HIGH, HIGHER, diverged=True), "unclear", "diverged"),
         (lambda: judged(HIGH[:1], HIGHER[:1], diverged=True), "unclear", "diverged"),
@@ -57,7 +59,3 @@ def test_equally_good_models_are_rarely_told_apart():
     ]
     assert np.mean([abs(each.gain.mean) > np.ptp(each.gain.interval) for each in verdicts]) > 0.5
     assert np.mean([each.finding != "unclear" for each in verdicts]) <= 0.05
-
-
-def test_guessing_is_the_commonest_class():
-    assert Balance.of([2, 0, 2, 2]) == (4, 0.75)

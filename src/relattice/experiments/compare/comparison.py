@@ -12,7 +12,7 @@ from torch.utils.data import Dataset, default_collate
 from relattice.experiments.compare.datasets import Collate, Source
 from relattice.experiments.compare.pairs import Build, Bypass, MakeLayer, build_pair
 from relattice.experiments.compare.seeding import seeded
-from relattice.experiments.compare.verdict import Balance, Verdict, judge
+from relattice.experiments.compare.verdict import Verdict, judge
 from relattice.experiments.outline import Arm, Run
 from relattice.experiments.report.groups import PLAIN, groups
 from relattice.experiments.report.markdown import markdown
@@ -83,7 +83,7 @@ def compare(
     tests = Source("test", test, collate).whole(), Source("shifted", shifted, collate).whole()
     task, batch = Task(source.draw, *tests), source.draw(batch_size, torch.Generator())
     classes = 1 + max(int(each.labels.max()) for each in (batch, *tests))
-    sizes = {"train": source.size, "test": len(task.in_distribution), "shifted": len(task.test)}
+    sizes = {"train": source.size, "test": len(tests[0]), "shifted": len(tests[1])}
     data = {name: f"{size} items" for name, size in sizes.items()}
     results = Results("compare", "custom", {"schedule": asdict(schedule)}, data)
 
@@ -101,8 +101,7 @@ def compare(
                 from_main(partial(results.write, path))
 
     (group,) = groups(results)
-    clean, unfamiliar = (Balance.of(each.labels.cpu()) for each in tests)
-    return Comparison(results, judge(group, Arm(MODEL, variant), clean, unfamiliar))
+    return Comparison(results, judge(group, Arm(MODEL, variant)))
 
 
 def _check_new(path: Path) -> None:

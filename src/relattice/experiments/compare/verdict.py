@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from relattice.experiments.outline import Arm
@@ -23,14 +21,9 @@ LEAST_PROGRESS = 0.05
 class Balance(NamedTuple):
     """What a verdict needs to know of a test set."""
 
-    examples: int
+    examples: float
     guessing: float
     """The accuracy of always giving the commonest class."""
-
-    @staticmethod
-    def of(labels: ArrayLike) -> "Balance":
-        counts = np.bincount(np.asarray(labels))
-        return Balance(int(counts.sum()), float(counts.max() / counts.sum()))
 
     def is_guessed(self, accuracy: float) -> bool:
         return accuracy <= self.guessing + LEAST_PROGRESS * (1 - self.guessing)
@@ -55,14 +48,9 @@ class Verdict:
 
 
 def judge(
-    group: Group,
-    arm: Arm,
-    clean: Balance,
-    shifted: Balance,
-    measure: Measure = OUT_OF_DISTRIBUTION,
-    name: str | None = None,
+    group: Group, arm: Arm, *, measure: Measure = OUT_OF_DISTRIBUTION, name: str | None = None
 ) -> Verdict:
-    """Whether `arm` beats its plain variant in `measure`, the accuracy on the shifted test set.
+    """Whether `arm` beats its plain variant in `measure`, the shifted accuracy of one setting.
 
     A difference counts only if both models learned, and neither the seeds nor the choice of test
     examples can explain it. `name` is what the sentence calls the layer.
@@ -78,6 +66,9 @@ def judge(
         return verdict("unclear", "No verdict: a run diverged. Try a lower learning rate.")
     if len(gain) < 2:
         return verdict("unclear", "No verdict: that takes at least 2 seeds.")
+    if not (balances := group.rows_of(arm)[0].balances):
+        return verdict("unclear", "No verdict: these results do not give their test sets' sizes.")
+    clean, shifted = (Balance(*each) for each in balances)
     for label, each in arms.items():
         if clean.is_guessed(group.estimate(each, IN_DISTRIBUTION).mean):
             return verdict("unclear", f"No verdict: {label} hardly beats guessing. Train longer.")
@@ -90,7 +81,7 @@ def judge(
     if abs(gain.mean) <= sampling_margin(sum(accuracies), shifted.examples):
         return verdict(
             "unclear",
-            f"The seeds suggest that {name} {finding}, but {shifted.examples:,} test examples are "
+            f"The seeds suggest that {name} {finding}, but {shifted.examples:,.0f} test examples are "
             "too few to be sure of a difference this small.",
         )
     trade = {(1, -1): ", at a cost on clean data", (-1, 1): ", though it helps on clean data"}
@@ -98,7 +89,7 @@ def judge(
     return verdict(finding, f"{name} {finding} under this shift{caveat}.")
 
 
-def sampling_margin(total_accuracy: float, examples: int) -> float:
+def sampling_margin(total_accuracy: float, examples: float) -> float:
     """How far two equally good models may differ on a sample of test examples.
 
     Seeds share the test set, so their interval leaves this out. It is McNemar's test in the worst
