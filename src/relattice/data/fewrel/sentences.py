@@ -3,6 +3,7 @@
 An entity is `[name, id, mentions]`, and a mention lists the positions of its words.
 """
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,11 @@ from relattice.files import read_json
 
 # A support and a query.
 FEWEST_SENTENCES = 2
+# FewRel's longest sentence has 1,535 characters, and its longest mention 13 words.
+MAX_CHARACTERS = 20_000
+MAX_MENTION_WORDS = 50
+# 3, 3.0 or "3".
+POSITION = re.compile(r"([0-9]{1,9})(\.0)?")
 
 
 @dataclass(frozen=True)
@@ -53,9 +59,14 @@ def thinned(relations: Relations, limit: int) -> Relations:
 
 def _sentence(instance: Any, place: str) -> Sentence:
     match instance:
-        case {"tokens": [*words], "h": head, "t": tail} if all(type(w) is str for w in words):
+        # A spreadsheet turns the word 1984 into a number.
+        case {"tokens": [*tokens], "h": head, "t": tail} if {*map(type, tokens)} <= {str, int}:
+            if (length := sum(len(str(token)) + 1 for token in tokens)) > MAX_CHARACTERS:
+                raise ValueError(
+                    f"{place}: expected at most {MAX_CHARACTERS:,} characters, received {length:,}"
+                )
             # JSON can spell half of a surrogate pair, which no tokenizer takes.
-            text = tuple(word.encode(errors="replace").decode() for word in words)
+            text = tuple(str(token).encode(errors="replace").decode() for token in tokens)
             return Sentence(
                 text, _mention(head, text, f'{place}, "h"'), _mention(tail, text, f'{place}, "t"')
             )
@@ -66,13 +77,26 @@ def _sentence(instance: Any, place: str) -> Sentence:
 
 def _mention(entity: Any, words: tuple[str, ...], place: str) -> tuple[int, ...]:
     match entity:
-        case [_, _, [[*positions], *_], *_] if positions:
-            if not all(type(each) is int and 0 <= each < len(words) for each in positions):
-                raise ValueError(
-                    f"{place}: expected positions among the {len(words)} tokens, from 0, "
-                    f"received {positions!r:.60}"
-                )
-            return tuple(sorted(set(positions)))
+        case [_, _, [[*written], *_], *_] if written:
+            return _positions(written, words, place)
     raise ValueError(
         f"{place}: expected [name, id, [[position, ...], ...]], received {entity!r:.60}"
     )
+
+
+def _positions(written: list[Any], words: tuple[str, ...], place: str) -> tuple[int, ...]:
+    def refusal(expected: str) -> ValueError:
+        return ValueError(f"{place}: expected {expected}, received {written!r:.60}")
+
+    if len(written) > MAX_MENTION_WORDS:
+        raise refusal(f"a mention of at most {MAX_MENTION_WORDS} words")
+    found = [POSITION.fullmatch(str(each)) for each in written]
+    positions = [int(each[1]) for each in found if each]
+    if len(positions) < len(written) or max(positions) >= len(words):
+        raise refusal(f"positions among the {len(words)} tokens, from 0")
+    # Other data sets give a start and an end, which would be read as two far words.
+    if len(positions) == 2 and abs(positions[1] - positions[0]) > 1:
+        raise refusal("the position of every word of the mention, and not its start and end")
+    if not any(words[position].strip() for position in positions):
+        raise refusal("a mention whose tokens are not all blank")
+    return tuple(sorted(set(positions)))
