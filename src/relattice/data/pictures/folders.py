@@ -43,16 +43,20 @@ class OwnPictures:
     shifted: Labelled | None
 
 
-def holds_own_pictures(folder: Path | str) -> bool:
-    """True if `folder` has picture files, and none of the data sets that `load_pictures` reads."""
-    folder = Path(folder).expanduser()
-    published = any(
-        (folder / home / name).exists()
+def holds_published_pictures(folder: Path | str) -> bool:
+    """True if `folder` has one of the data sets that `load_pictures` reads, by its files' names."""
+    return any(
+        Path(folder, home, name).expanduser().exists()
         for homes, names in PUBLISHED
         for home in (*homes, ".")
         for name in names
     )
-    return not published and folder.is_dir() and any(pictures_under(folder))
+
+
+def holds_own_pictures(folder: Path | str) -> bool:
+    """True if `folder` has picture files, and no published data set."""
+    folder = Path(folder).expanduser()
+    return folder.is_dir() and not holds_published_pictures(folder) and any(pictures_under(folder))
 
 
 def load_folder(

@@ -11,6 +11,8 @@ Images = UInt8[np.ndarray, "count channels height width"]
 
 
 class Labelled(NamedTuple):
+    """Pictures as uint8 `[count, channels, height, width]`, and a class for each."""
+
     images: Images
     labels: Int64[np.ndarray, " count"]
 
