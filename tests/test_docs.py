@@ -1,6 +1,7 @@
-"""Every Python sample in the manual runs, each page top to bottom."""
+"""Every Python sample in the manual runs, each page top to bottom, and the reference is current."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -20,3 +21,8 @@ def test_samples_run(page, tmp_path):
     command = [sys.executable, "-X", "utf8", "-c", SAMPLES[page]]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
+
+
+def test_the_api_reference_is_up_to_date():
+    page = runpy.run_path(str(ROOT / "docs" / "api.py"))["page"]()
+    assert (ROOT / "docs" / "api.md").read_text("utf-8") == page, "run python docs/api.py"

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         LatFormer,
         LatticeAttention,
         LatticeInLay,
+        LocalInLay,
         PatchInLay,
     )
 
@@ -27,6 +28,7 @@ __all__ = [
     "LatticeAttention",
     "LatticeInLay",
     "LatticeMask",
+    "LocalInLay",
     "PatchInLay",
     "arc",
     "compare",
