@@ -12,7 +12,8 @@ from relattice.experiments.study import study
 from relattice.experiments.trained import load_model, save_model
 from relattice.training.examples import Examples
 
-every_experiment = pytest.mark.parametrize("experiment", get_args(Experiment))
+# The others fit a model to each of many cases, and keep none.
+WITH_MODELS = sorted(set(get_args(Experiment)) - {"actions", "arc", "larc"})
 
 
 def one_run_of_each_arm(config):
@@ -24,23 +25,30 @@ def stand_in(plan, run):
     return examples.for_model(torch.device("cpu")).inputs
 
 
+@pytest.mark.parametrize("experiment", get_args(Experiment))
+def test_every_preset_plans_distinct_runs_in_known_settings(experiment):
+    presets, settings = outline(experiment).presets, outline(experiment).settings
+    assert set(presets) == set(get_args(Preset))
+    for runs in (preset().runs(None) for preset in presets.values()):
+        assert len(set(runs)) == len(runs)
+        assert {run.setting for run in runs} <= set(settings)
+
+
 # FewRel's paper preset holds a whole BERT. test_fewrel.py checks it with a tiny one.
 @pytest.mark.parametrize(
     ("experiment", "preset"),
-    sorted(set(product(get_args(Experiment), get_args(Preset))) - {("fewrel", "paper")}),
+    sorted(set(product(WITH_MODELS, get_args(Preset))) - {("fewrel", "paper")}),
 )
 def test_every_model_of_every_preset_gives_each_weight_a_gradient(experiment, preset):
     config = outline(experiment).presets[preset]()
-    plan, runs = study(experiment, config), config.runs(None)
-    assert len(set(runs)) == len(runs)
-    assert {run.setting for run in runs} <= set(outline(experiment).settings)
+    plan = study(experiment, config)
     for run in one_run_of_each_arm(config):
         model = plan.new_model(run)
         model(*stand_in(plan, run)).square().sum().backward()
         assert all(weights.grad.isfinite().all() for weights in model.parameters()), run
 
 
-@every_experiment
+@pytest.mark.parametrize("experiment", WITH_MODELS)
 def test_a_saved_model_loads_back_without_data(experiment, tmp_path):
     config = outline(experiment).presets["cpu"]()
     plan = study(experiment, config)

@@ -107,11 +107,11 @@ def accuracy_cell(estimate: Estimate, seeds: int) -> Cell:
     return _marked(cell, estimate, seeds)
 
 
-def gain_cell(gain: Estimate, seeds: int) -> Cell:
+def gain_cell(gain: Estimate, seeds: int, note: str = GAIN_NOTE) -> Cell:
     if not gain:
         return _gap(gain)
     interval = "[{}, {}]".format(*map(_percent, gain.interval)) if len(gain) > 1 else ""
-    cell = Cell(f"{100 * gain.mean:+z.1f}", interval, notes=frozenset([GAIN_NOTE]))
+    cell = Cell(f"{100 * gain.mean:+z.1f}", interval, notes=frozenset([note]))
     return _marked(cell, gain, seeds)
 
 

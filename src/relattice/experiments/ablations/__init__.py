@@ -1,0 +1,1 @@
+"""InLay with one design choice changed at a time."""
