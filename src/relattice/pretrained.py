@@ -3,15 +3,16 @@
 Only safetensors are taken, and no code that comes with them is run.
 """
 
-from types import ModuleType
 from typing import Any
 
 import torch
 from safetensors import SafetensorError
 
+from relattice.extras import require
+
 
 def load_tokenizer(name: str) -> Any:
-    tokenizer = transformers().AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    tokenizer = require("transformers").AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     # Where its files are missing, transformers makes one that knows no word.
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise ValueError(f"{name}: expected a tokenizer's files beside the model, found none")
@@ -26,12 +27,3 @@ def load_weights(kind: Any, name: str, config: Any = None) -> Any:
         )
     except SafetensorError as error:
         raise ValueError(f"{name}: its weights are damaged ({error})") from error
-
-
-def transformers() -> ModuleType:
-    """The library, which is optional and slow to import."""
-    try:
-        import transformers
-    except ImportError as error:
-        raise ValueError('a text encoder needs transformers: pip install ".[text]"') from error
-    return transformers

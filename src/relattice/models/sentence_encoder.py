@@ -6,7 +6,8 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 
-from relattice.pretrained import load_weights, transformers
+from relattice.extras import require
+from relattice.pretrained import load_weights
 
 # The one encoder that can be timed, or loaded from a run folder, without asking the hub.
 BERT_BASE = "google-bert/bert-base-uncased"
@@ -46,19 +47,19 @@ class SentenceEncoder(nn.Module):
 
 
 def load_transformer(name: str) -> Any:
-    return load_weights(transformers().AutoModel, name, architecture(name))
+    return load_weights(require("transformers").AutoModel, name, architecture(name))
 
 
 def untrained_transformer(name: str) -> Any:
-    return transformers().AutoModel.from_config(
+    return require("transformers").AutoModel.from_config(
         architecture(name), trust_remote_code=False, dtype=torch.float32
     )
 
 
 def architecture(name: str) -> Any:
     if name == BERT_BASE:
-        return transformers().BertConfig()
-    config = transformers().AutoConfig.from_pretrained(name, trust_remote_code=False)
+        return require("transformers").BertConfig()
+    config = require("transformers").AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.is_encoder_decoder:
         raise ValueError(f"{name}: expected an encoder alone, received one with a decoder")
     return config
