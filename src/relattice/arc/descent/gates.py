@@ -52,11 +52,14 @@ class Gates(nn.Module):
 
         bits = table(lambda choice: choice.move.bits, 0)
         traits = table(lambda choice: [name in _traits(choice) for name in names], [0] * len(names))
+        absent = table(lambda _: 0, ABSENT)
         self.register_buffer("bits", bits)
         self.register_buffer("start", table(prior or (lambda _: 0), ABSENT) - LOGITS_A_BIT * bits)
         self.register_buffer("traits", traits.flatten(0, 2).T)
         own = OWN_NOISE * torch.randn(restarts, heads, *bits.shape)
         branches = torch.randn(restarts, heads, 2)
+        favoured = self.start.logsumexp(-1) - (absent - LOGITS_A_BIT * bits).logsumexp(-1)
+        branches += favoured.mean(-1)
         branches[..., 1] -= LOGITS_A_BIT * TRANSPOSE_BITS
         if still:
             own[:, 0, 0, :, 0] += STILL_LEAD

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
+from statistics import fmean
 
 import torch
 from jaxtyping import Bool
 from torch import Tensor
 
 from relattice.arc.descent.attention import Votes, look, tally
-from relattice.arc.descent.gates import TRANSPOSE_BITS
+from relattice.arc.descent.gates import TRANSPOSE_BITS, Prior
 from relattice.arc.descent.menu import Menu
 from relattice.arc.descent.moves import Place
 from relattice.arc.descent.network import Course, Network
@@ -53,9 +54,11 @@ def fitting_rules(
         yield replace(rule, sizing=_sizing(rule, sizings))
 
 
-def rule_bits(rule: Trained) -> float:
+def rule_bits(rule: Trained, prior: Prior | None = None) -> float:
     """The description length, by which rules that fit are ranked."""
     moves = sum(POOL_BITS + choice.move.bits for head in rule.choices() for choice in head)
+    if prior:
+        moves -= fmean(prior(choice) for head in rule.choices() for choice in head)
     turns = sum(branch.transposed for head in rule.heads for branch in head.branches)
     paints = sum(
         len(

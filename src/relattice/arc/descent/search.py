@@ -34,6 +34,7 @@ class Round:
 
 
 ROUNDS = (Round(1, 16), Round(2, 32), Round(3, 24), Round(5, 16), Round(2, 16, augmented=False))
+THOROUGH_REPEATS = 4
 HEAD_CELLS = 50_000
 """A round's heads, over all restarts, times the cells of the padded examples."""
 FEWEST_RESTARTS = 2
@@ -48,21 +49,21 @@ def search_by_descent(
     inputs: Sequence[Grid],
     time_limit: float | None = None,
     *,
+    thorough: bool = False,
     prior: Prior | None = None,
     rounds: Sequence[Round] = ROUNDS,
     seed: int = 0,
 ) -> Solution:
     """Train on `pairs` and answer `inputs`. `prior` shifts the gates' first logits."""
     deadline = time.time() + (time_limit or inf)
+    rounds = [*rounds] * (THOROUGH_REPEATS if thorough else 1)
     lesson, background = read_lesson(pairs)
     with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
         found = dict.fromkeys(_rules(lesson, rounds, prior, seed, deadline))
+    lengths = {rule: rule_bits(rule, prior) for rule in found}
     findings = [
-        Finding(
-            Program((), background, learned=rule),
-            {"bits": rule_bits(rule), "confidence": _confidence(rule_bits(rule))},
-        )
-        for rule in sorted(found, key=rule_bits)
+        Finding(Program((), background, learned=rule), {"bits": n, "confidence": _confidence(n)})
+        for rule, n in sorted(lengths.items(), key=lambda item: item[1])
     ]
     answers = [_answers(findings, grid) for grid in inputs]
     return Solution(findings[0] if findings else None, answers, time.time() >= deadline)
