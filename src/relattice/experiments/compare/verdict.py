@@ -81,8 +81,8 @@ def judge(
     if abs(gain.mean) <= sampling_margin(sum(accuracies), shifted.examples):
         return verdict(
             "unclear",
-            f"The seeds suggest that {name} {finding}, but {shifted.examples:,.0f} test examples are "
-            "too few to be sure of a difference this small.",
+            f"The seeds suggest that {name} {finding}, but {shifted.examples:,.0f} test examples "
+            "are too few to be sure of a difference this small.",
         )
     trade = {(1, -1): ", at a cost on clean data", (-1, 1): ", though it helps on clean data"}
     caveat = trade.get((_sign(gain), _sign(clean_gain)), "")
