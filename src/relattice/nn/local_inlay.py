@@ -22,11 +22,11 @@ class LocalInLay(nn.Module):
     """Redraw an image from how alike its neighbouring pixels are. It is not in the InLay paper.
 
     The image is cut into cells. For each of four directions at each reach, `d` is the root mean
-    square distance between the colours of pixels that lie so far apart, around the cell. Its edge
-    is `tanh(2 (1 - d / usual))`, where `usual` is the cell's mean `d` at that reach plus 0.3 of the
-    image's. As in InLay the output is the sum of the edges times learned symbols, here one for each
-    direction and reach. The relations are fixed, and follow the self-similarity descriptors of
-    Shechtman and Irani (2007) and Heinrich et al. (2012).
+    square distance between the colours of pixels that lie so far apart, in and around the cell.
+    Its edge is `tanh(2 (1 - d / usual))`, where `usual` is the cell's mean `d` at that reach plus
+    0.3 of the image's. As in InLay the output is the sum of the edges times learned symbols, here
+    one for each direction and reach. The relations are not learned: they follow the descriptors
+    of self-similarity by Shechtman and Irani (2007) and Heinrich et al. (2012).
 
     The output stays the same if a constant is added to a channel, if the image is scaled or
     inverted, or if its channels are permuted, or mixed by any rotation. Images may have any size.
@@ -101,10 +101,17 @@ class LocalInLay(nn.Module):
         offsets = [
             (far * down, far * across) for far in self.reaches for down, across in DIRECTIONS
         ]
-        pooled = nn.functional.avg_pool2d(
-            torch.stack([squares(*each) for each in offsets], 1), size
-        )
+        pooled = _pool(torch.stack([squares(*each) for each in offsets], dim=1), size)
         return pooled.clamp(min=SMALLEST_DISTANCE**2).sqrt()
 
     def extra_repr(self) -> str:
         return f"{self.channels}, cell_size={self.cell_size}, reaches={self.reaches}"
+
+
+def _pool(pixels: Tensor, size: int) -> Float[Tensor, "batch offsets rows columns"]:
+    """Sum each cell, then the cells around it with weights 1, 2, 1 each way. The border repeats."""
+    for _ in ("rows", "columns"):
+        cells = pixels.unflatten(2, (-1, size)).sum(dim=3)
+        around = torch.cat([cells[:, :, :1], cells, cells[:, :, -1:]], dim=2)
+        pixels = (around[:, :, :-2] + 2 * cells + around[:, :, 2:]).mT
+    return pixels

@@ -99,8 +99,10 @@ class PatchInLay(nn.Module):
             channels=self.channels,
         )
         cells = self.height * self.width
-        total = values.new_zeros(*values.shape[:2], cells).index_add(2, pixels, values)
-        overlap = values.new_zeros(cells).index_add(0, pixels, values.new_ones(pixels.shape))
+        # Not `index_add`: onnxruntime's threads race on it, and lose overlapping patches.
+        total = values.new_zeros(*values.shape[:2], cells)
+        total = total.scatter_add(2, pixels.expand_as(values), values)
+        overlap = values.new_zeros(cells).scatter_add(0, pixels, values.new_ones(pixels.shape))
         return (total / overlap).unflatten(2, (self.height, self.width))
 
     def _pixels(self, device: torch.device) -> Int[Tensor, " values"]:

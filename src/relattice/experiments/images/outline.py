@@ -81,7 +81,7 @@ class ImagesConfig(Config):
 
 def cpu() -> ImagesConfig:
     return ImagesConfig(
-        Schedule(steps=2000, batch_size=64, learning_rate=4e-3),
+        Schedule(steps=1500, batch_size=64, learning_rate=5e-3),
         data_sets=("cifar10", "cifar100"),
         augmented=PUBLISHED_DISTORTIONS,
         controls=True,

@@ -7,7 +7,13 @@ import torch
 
 from relattice.data.distortions import distort
 from relattice.data.pictures import Labelled, load_pictures
-from relattice.data.pictures.folders import class_names, hold_out, holds_own_pictures, load_folder
+from relattice.data.pictures.folders import (
+    class_names,
+    hold_out,
+    holds_own_pictures,
+    holds_published_pictures,
+    load_folder,
+)
 from relattice.data.pictures.labelled import joined
 from relattice.experiments.images.outline import PUBLISHED_SIZE, ImagesConfig
 from relattice.experiments.images.settings import SHIFTED, DataSet
@@ -21,7 +27,9 @@ TRAINING_SHAPES, TEST_SHAPES = 3000, 1000
 
 def for_folder(config: ImagesConfig, folder: Path | str) -> ImagesConfig:
     """The config for training on `folder` if that has a subfolder for each class, else `config`."""
-    if not holds_own_pictures(folder):
+    # Shapes need no folder. Whoever names one that lacks pictures is told so by the reader.
+    wanted = {*config.data_sets} <= {"shapes", "own"} and not holds_published_pictures(folder)
+    if not (wanted or holds_own_pictures(folder)):
         return config
     return replace(config, data_sets=("own",), classes=class_names(folder))
 
@@ -35,11 +43,6 @@ def load_splits(
     elif config.shifted:
         raise ValueError("shifted: expected only beside --data with a subfolder for each class")
     elif data_set == "shapes":
-        if folder is not None:
-            raise ValueError(
-                f"{folder}: expected a subfolder of pictures for each class. "
-                "For a published data set, add --preset cpu or --data-sets cifar10"
-            )
         count = min(TRAINING_SHAPES, config.train_pictures or TRAINING_SHAPES)
         train = draw_shapes(count, config.image_size, seed=0)
         tests = {"test": draw_shapes(config.test_pictures or TEST_SHAPES, config.image_size, 1)}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import get_args
 
-from relattice.experiments.compare.verdict import Balance, judge
+from relattice.experiments.compare.verdict import judge
 from relattice.experiments.images.settings import (
     CONDITIONS,
     LAYERS,
@@ -46,11 +46,10 @@ class ImagesPresentation(Presentation):
         """On a user's own pictures, whether each layer helps."""
         if list(group.settings) != ["own"]:
             return
-        clean, shifted = (Balance(int(count), share) for count, share in group.rows[0].balances)
         test = "your shifted folder" if self._has_shifted else "the mean of the six distortions"
         for variant in LAYERS:
             if group.is_paired(arm := Arm(MODEL, variant)):
-                verdict = judge(group, arm, clean, shifted, name=NAMES[variant])
+                verdict = judge(group, arm, name=NAMES[variant])
                 yield f"{NAMES[variant]}, on {test}: {verdict}"
 
     @property
