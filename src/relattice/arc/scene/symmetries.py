@@ -88,27 +88,42 @@ def _support(known: Grid, turned: Grid, background: int, least: int) -> Numbers:
     """For every offset, the foreground cells that agree; 0 if any known cells disagree."""
     (height, width), (rows, columns) = known.shape, turned.shape
     support = np.full((height + rows - 1, width + columns - 1), 0)
+    # The next foreground cell in each row, and the next known one. The foreground rules out most
+    # offsets, so it goes first; else each offset on an almost empty grid would cost a whole scan.
+    ahead = np.full((2, height, width + 1), width)
+    for row in range(height):
+        for column in range(width - 1, -1, -1):
+            own, following = known[row, column], ahead[:, row, column + 1]
+            ahead[0, row, column] = following[0] if own in (NOWHERE, background) else column
+            ahead[1, row, column] = following[1] if own == NOWHERE else column
+    foreground, cells = ahead[0], ahead[1]
     for down in range(1 - rows, height):
         top, bottom = max(down, 0), min(rows + down, height)
         for right in range(1 - columns, width):
             left, end = max(right, 0), min(columns + right, width)
-            if (bottom - top) * (end - left) < least:
-                continue
-            checked = agreed = 0
-            for row in range(top, bottom):
-                for column in range(left, end):
-                    own, image = known[row, column], turned[row - down, column - right]
-                    if own != NOWHERE and image != NOWHERE:
-                        if own != image:
-                            checked = -1
-                            break
-                        checked += 1
-                        agreed += own != background
-                if checked < 0:
-                    break
-            if checked >= least:
-                support[down + rows - 1, right + columns - 1] = agreed
+            overlap = (top, bottom, left, end, down, right)
+            if (bottom - top) * (end - left) >= least:
+                agreed = _agreeing(known, turned, foreground, overlap)
+                if agreed and _agreeing(known, turned, cells, overlap) >= least:
+                    support[down + rows - 1, right + columns - 1] = agreed
     return support
+
+
+@njit(cache=True, inline="always")
+def _agreeing(known: Grid, turned: Grid, ahead: Numbers, overlap: tuple[int, ...]) -> int:
+    """Of the cells that `ahead` leads to, those with a known image; 0 if any differs from it."""
+    top, bottom, left, end, down, right = overlap
+    count = 0
+    for row in range(top, bottom):
+        column = ahead[row, left]
+        while column < end:
+            image = turned[row - down, column - right]
+            if image != NOWHERE:
+                if image != known[row, column]:
+                    return 0
+                count += 1
+            column = ahead[row, column + 1]
+    return count
 
 
 @njit(cache=True)
