@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 	$(BIN)/relattice run fine --preset quick
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -20,4 +20,6 @@ lint: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	# For the timm example. Kept apart, since beside a CPU build of torch it breaks transformers.
+	$(BIN)/pip install --quiet --constraint constraints.txt --no-deps --upgrade --target .venv/vision timm torchvision
 	touch $@

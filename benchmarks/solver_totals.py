@@ -3,9 +3,7 @@
 python benchmarks/solver_totals.py [--effort high] [--skip arc2-train]
 """
 
-import json
 from dataclasses import asdict
-from pathlib import Path
 
 import tyro
 from solver_runs import grids, record, run
@@ -13,13 +11,12 @@ from solver_runs import grids, record, run
 from relattice.arc import load_tasks
 from relattice.arc.scoring import score
 from relattice.arc.sources import SETS
+from relattice.experiments.arc.categories import GEOMETRIC
 
 
 def main(effort: str = "default", skip: tuple[str, ...] = ()) -> None:
     sets = {name: load_tasks(name) for name in SETS if name not in skip}
-    listed = json.loads(Path(__file__).with_name("geometric_tasks.json").read_bytes())
-    geometric = {name for names in listed["categories"].values() for name in names}
-    sets["geometric"] = [task for task in sets["arc1-train"] if task.id in geometric]
+    sets["geometric"] = [task for task in sets["arc1-train"] if task.id in GEOMETRIC]
 
     # The sets overlap, and equal input gives equal output, so each task runs once.
     distinct = {str(task.content()): task for tasks in sets.values() for task in tasks}
