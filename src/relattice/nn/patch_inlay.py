@@ -85,7 +85,7 @@ class PatchInLay(nn.Module):
         pixels = self._pixels(images.device)
         # Channels come last in a patch, so that a head's slice holds every colour.
         flat = rearrange(images, "batch channels height width -> batch (height width) channels")
-        patches = flat.index_select(1, pixels).unflatten(1, (self.inlay.max_objects, -1)).flatten(2)
+        patches = flat.index_select(1, pixels).unflatten(1, (-1, self.patch_size**2)).flatten(2)
         if return_adjacency:
             output, weights = self.inlay(patches, return_adjacency=True)
             return self._reassemble(output, pixels), weights

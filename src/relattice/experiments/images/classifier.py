@@ -6,6 +6,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from relattice.data.distortions import Pictures, grayscale
+from relattice.models.vision_transformer import VisionTransformer
 
 # Photographs in [0, 1] have about this mean and standard deviation.
 MID_GREY, USUAL_SPREAD = 0.5, 0.25
@@ -26,9 +27,12 @@ class Grey(nn.Module):
 class PictureClassifier(nn.Module):
     """Takes RGB pictures in [0, 1], and returns a score for each of the names in `classes`."""
 
-    def __init__(self, front: nn.Module, transformer: nn.Module, classes: Sequence[str]) -> None:
+    def __init__(
+        self, front: nn.Module, transformer: VisionTransformer, classes: Sequence[str]
+    ) -> None:
         super().__init__()
         self.front, self.transformer, self.classes = front, transformer, tuple(classes)
+        self.image_size = transformer.image_size
 
     def forward(self, images: Pictures) -> Float[Tensor, "batch classes"]:
         return self.transformer(self.front(images))

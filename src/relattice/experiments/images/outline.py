@@ -70,12 +70,11 @@ class ImagesConfig(Config):
         layers = [Arm(MODEL, variant) for variant in LAYERS]
         arms = layers + [Arm(MODEL, variant) for variant in CONTROLS if self.controls]
         first, *others = data_sets = list(dict.fromkeys(self.data_sets))
-        most, fewest = (OWN_SEEDS, OWN_SEEDS) if first == "own" else (3, 1)
         augmented = [Condition(each, name).name for each in data_sets for name in self.augmented]
         return [
-            *cross(arms, [first], seeds or most),
-            *cross(arms, others, seeds or fewest),
-            *cross(layers, augmented, seeds or fewest),
+            *cross(arms, [first], seeds or (OWN_SEEDS if first == "own" else 3)),
+            *cross(arms, others, seeds or 1),
+            *cross(layers, augmented, seeds or 1),
         ]
 
 

@@ -50,7 +50,7 @@ class ImagesPresentation(Presentation):
         for variant in LAYERS:
             if group.is_paired(arm := Arm(MODEL, variant)):
                 verdict = judge(group, arm, name=NAMES[variant])
-                yield f"{NAMES[variant]}, on {test}: {verdict}"
+                yield f"On {test}: {verdict}"
 
     @property
     def _has_shifted(self) -> bool:
