@@ -18,6 +18,8 @@ class Shares(NamedTuple):
     branches: Float[Tensor, "restarts heads 2"]
     moves: Float[Tensor, "restarts heads 2 2 moves"]
     """By branch, then by axis."""
+    tiles: Float[Tensor, "restarts heads tiles"] | None = None
+    """A factor on the mask in each tile of the output, which lets the action differ by tile."""
 
 
 class Votes(NamedTuple):
@@ -26,7 +28,8 @@ class Votes(NamedTuple):
     single: Float[Tensor, "restarts heads tokens vocab"]
     """A token is a colour or `NOTHING`."""
     paired: Float[Tensor, "restarts pairs vocab"]
-    """From two heads that both see foreground, in the order of `torch.triu_indices`."""
+    """From two heads that both see foreground or, for a head with itself, from one that sees both
+    foreground and background. In the order of `combinations_with_replacement`."""
 
 
 def look(grids: Encoded, shares: Shares) -> Float[Tensor, "batch restarts heads planes cells"]:
@@ -38,7 +41,10 @@ def look(grids: Encoded, shares: Shares) -> Float[Tensor, "batch restarts heads 
         for gate, lines in ((down, grids.rows), (across, grids.columns))
     )
     straight, transposed = LatticeMask(rows, columns).multiply(grids.planes.unsqueeze(2)).unbind(1)
-    return (straight + transposed).flatten(-2).unflatten(1, shares.branches.shape[:2])
+    shown = (straight + transposed).flatten(-2).unflatten(1, shares.branches.shape[:2])
+    if shares.tiles is None:
+        return shown
+    return shown * rearrange(shares.tiles[..., grids.tiles], "r h b cells -> b r h 1 cells")
 
 
 def tally(
@@ -49,11 +55,8 @@ def tally(
     """Each colour's votes. Without pairs, and with each token voting for its own colour, this is
     masked attention over all heads at once, with a score for each head and token."""
     single = rearrange(votes.single[:, :, palette], "r h b p v -> b r v (h p)")
-    total = single @ shown.flatten(2, 3)
     heads = shown.shape[2]
-    if heads == 1:
-        return total
-    foreground = shown[:, :, :, FIRST_FOREGROUND:].sum(3)
-    first, second = torch.triu_indices(heads, heads, 1, device=shown.device)
-    both = foreground.index_select(2, first) * foreground.index_select(2, second)
-    return total + votes.paired.mT @ both
+    first, second = torch.triu_indices(heads, heads, device=shown.device)
+    kinds = torch.cat([shown[:, :, :, FIRST_FOREGROUND:].sum(3), shown[:, :, :, 0]], dim=2)
+    both = kinds.index_select(2, first) * kinds.index_select(2, second + heads * (first == second))
+    return single @ shown.flatten(2, 3) + votes.paired.mT @ both

@@ -16,6 +16,8 @@ from relattice.training.examples import IGNORED
 
 FIRST_FOREGROUND = 2
 """The planes before it hold the background and `NOTHING`."""
+TILES = 5
+"""Along each axis. The last reaches to the output's edge."""
 
 
 class Encoded(NamedTuple):
@@ -29,6 +31,8 @@ class Encoded(NamedTuple):
     """Straight and transposed."""
     rows: Float[Tensor, "batch 2 moves height side"]
     columns: Float[Tensor, "batch 2 moves width side"]
+    tiles: Int[Tensor, "batch cells"]
+    """With the output cut into tiles of the input's size, the one that holds each cell."""
 
 
 def encode(scenes: Sequence[Scene], shapes: Sequence[Shape], menu: Menu) -> Encoded:
@@ -45,7 +49,9 @@ def encode(scenes: Sequence[Scene], shapes: Sequence[Shape], menu: Menu) -> Enco
         planes[number, : len(own)] = grids[number] == np.reshape(own, (-1, 1, 1))
     both = np.stack([planes, planes.swapaxes(-1, -2)], axis=1)
     rows, columns = (_selections(scenes, shapes, menu, axis, side) for axis in (0, 1))
-    return Encoded(*map(torch.from_numpy, (palette, both, rows, columns)))
+    places = np.indices((rows.shape[-2], columns.shape[-2])).reshape(2, -1).T
+    tiles = np.array([(places // scene.shape).clip(max=TILES - 1) @ (TILES, 1) for scene in scenes])
+    return Encoded(*map(torch.from_numpy, (palette, both, rows, columns, tiles)))
 
 
 def padded(grids: Sequence[Grid], shape: Shape | None = None) -> Int[Tensor, "batch height width"]:

@@ -1,8 +1,8 @@
 """From trained restarts to the rules of those that reproduce every example."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations_with_replacement
 from statistics import fmean
 
 import torch
@@ -14,13 +14,14 @@ from relattice.arc.descent.gates import TRANSPOSE_BITS, Prior
 from relattice.arc.descent.menu import Menu
 from relattice.arc.descent.moves import Place
 from relattice.arc.descent.network import Course, Network
-from relattice.arc.descent.readout import COPY, hard_votes
-from relattice.arc.descent.rule import Branch, Gaze, Trained, Vote
+from relattice.arc.descent.readout import COPY, on_colours, weights_of
+from relattice.arc.descent.rule import Branch, Gaze, JointVote, Trained, Vote
 from relattice.arc.descent.sizes import Sizing
 from relattice.training.examples import IGNORED
 
 HEAD_BITS, POOL_BITS, PAINT_BITS = 4.0, 1.0, 1.5
 """For a head; for each move; for each colour that a head may write in place of copying."""
+JOINT_BITS, TILE_BITS = 3.0, 0.5
 
 
 @torch.no_grad()
@@ -28,29 +29,40 @@ def fitting_rules(
     network: Network, course: Course, menu: Menu, sizings: Sequence[Sizing]
 ) -> Iterator[Trained]:
     shares, (single, paired) = network.gates.hardened(), network.readout.hardened()
-    shown, votes = look(course.grids, shares), hard_votes(single, paired)
+    shown = look(course.grids, shares)
+    votes = Votes(on_colours(weights_of(single)), weights_of(paired)[..., :COPY])
     fits = _fits(shown, votes, course)
     if not fits.any():
         return
-    # Silence the heads that a restart can do without, since each may go wrong on a new grid.
-    needed = torch.ones(shown.shape[1:3], dtype=torch.bool)
-    for head in reversed(range(needed.shape[1])):
-        needed[:, head] = False
-        needed[:, head] = ~_fits(shown * needed[..., None, None], votes, course) | ~needed.any(1)
+    # Drop the heads and joint votes that a restart can do without: each may go wrong on a new grid.
+    heads = _needed(
+        single.shape[:2], lambda kept: _fits(shown * kept[..., None, None], votes, course)
+    )
+    heads[:, 0] |= ~heads.any(1)
+    shown = shown * heads[..., None, None]
+    pairs = _needed(
+        paired.shape[:2],
+        lambda kept: _fits(shown, Votes(votes.single, votes.paired * kept[..., None]), course),
+    )
+    numbers = list(combinations_with_replacement(range(heads.shape[1]), 2))
     for restart in fits.nonzero()[:, 0].tolist():
-        kept = needed[restart].tolist()
-        heads = [
-            Gaze(_branches(branches, moves, menu), tuple(Vote(*vote) for vote in own.tolist()))
-            for branches, moves, own in zip(
-                *(part[restart] for part in (*shares, single)), strict=True
+        kept = heads[restart].nonzero()[:, 0].tolist()
+        gazes = [
+            Gaze(
+                _branches(shares.branches[restart, head], shares.moves[restart, head], menu),
+                tuple(Vote(*vote) for vote in single[restart, head].tolist()),
+                () if shares.tiles is None else _tiles(shares.tiles[restart, head], course),
             )
+            for head in kept
         ]
-        pairs = zip(combinations(kept, 2), paired[restart].tolist(), strict=True)
-        rule = Trained(
-            sizings[0],
-            tuple(head for head, keep in zip(heads, kept, strict=True) if keep),
-            tuple(Vote(*vote) for both, vote in pairs if all(both)),
-        )
+        joint = [
+            JointVote(kept.index(first), kept.index(second), Vote(*vote))
+            for (first, second), vote, needed in zip(
+                numbers, paired[restart].tolist(), pairs[restart], strict=True
+            )
+            if needed
+        ]
+        rule = Trained(sizings[0], tuple(gazes), tuple(joint))
         yield replace(rule, sizing=_sizing(rule, sizings))
 
 
@@ -66,13 +78,28 @@ def rule_bits(rule: Trained, prior: Prior | None = None) -> float:
         )
         for head in rule.heads
     )
-    return HEAD_BITS * len(rule.heads) + moves + TRANSPOSE_BITS * turns + PAINT_BITS * paints
+    tiles = sum(len(head.tiles) for head in rule.heads)
+    readout = PAINT_BITS * paints + JOINT_BITS * len(rule.joint) + TILE_BITS * tiles
+    return HEAD_BITS * len(rule.heads) + moves + TRANSPOSE_BITS * turns + readout
 
 
 def _fits(shown: Tensor, votes: Votes, course: Course) -> Bool[Tensor, " restarts"]:
     labels = course.labels.unsqueeze(1)
     predicted = tally(shown, course.grids.palette, votes).max(2).indices
     return ((predicted == labels) | (labels == IGNORED)).all(2).all(0)
+
+
+def _needed(shape: torch.Size, fits: Callable[[Tensor], Tensor]) -> Bool[Tensor, "restarts parts"]:
+    """Leave out one part after another, from the last, wherever the rest still `fits`."""
+    needed = torch.ones(shape, dtype=torch.bool)
+    for part in reversed(range(shape[1])):
+        needed[:, part] = False
+        needed[:, part] = ~fits(needed)
+    return needed
+
+
+def _tiles(assigned: Tensor, course: Course) -> tuple[int, ...]:
+    return tuple(tile for tile in course.grids.tiles.unique().tolist() if assigned[tile])
 
 
 def _branches(branches: Tensor, moves: Tensor, menu: Menu) -> tuple[Branch, ...]:

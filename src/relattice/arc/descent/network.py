@@ -50,7 +50,7 @@ class Network(nn.Module):
         return (tally(shown, palette, self.readout()) + FLOOR).log().transpose(1, 2)
 
     def length(self) -> Float[Tensor, " restarts"]:
-        return self.gates.length(self.gates()) + self.readout.length()
+        return self.gates.length() + self.readout.length()
 
 
 class Hardened(Network):
@@ -66,7 +66,7 @@ class Hardened(Network):
 def descend(network: Network, course: Course, seed: int, deadline: float = inf) -> None:
     """Train gates and readout together, then harden the gates and refit the readout."""
     _train(network, course.grids[1:], course, SOFT_STEPS, seed, deadline)
-    shown = look(course.grids, network.eval().gates.hardened())
+    shown = look(course.grids, network.gates.hardened())
     hardened = Hardened(network.gates, network.readout)
     _train(hardened, (shown,), course, HARD_STEPS, seed, deadline)
 

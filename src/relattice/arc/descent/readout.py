@@ -3,7 +3,7 @@
 from math import comb, log
 
 import torch
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from torch import Tensor, nn
 
 from relattice.arc.descent.attention import Votes
@@ -12,12 +12,14 @@ from relattice.arc.grids import NOTHING
 TOKENS = NOTHING + 1
 COPY = NOTHING
 """The paint after the ten colours: the colour that the head sees, or the background if none."""
-COPY_LEAD = 3.0
-"""At the start a vote mostly copies, so that the loss judges the masks' own output."""
+COPY_LEAD, NOISE = 3.0, 0.5
+"""Every other restart starts out copying, so that the loss judges the masks' own output."""
+BLANK_NOISE = 1.1
+"""The rest start with random votes, since copying misleads where the target negates its input."""
 QUIET = -2.0
-"""The first log-strength of `NOTHING` and of pairs."""
-NOISE = 0.5
-BLANK, BLANK_NOISE, UNUSED, LOUD_BITS = 0.5, 1.0, -4.0, 0.0
+"""The first log-strength of `NOTHING`, and of pairs in a restart that copies."""
+UNUSED = -4.0
+"""The first logit of a colour that no target holds."""
 LOUDEST = 20.0
 """Log-strengths stay within this of 0, so that no sum of votes overflows or vanishes."""
 PAINT_BITS, COLOUR_BITS = 2.0, 0.3
@@ -34,17 +36,16 @@ class Readout(nn.Module):
 
     def __init__(self, restarts: int, heads: int, labels: Tensor) -> None:
         super().__init__()
-        start = UNUSED * (labels[labels >= 0].bincount(minlength=NOTHING) == 0)
         self.register_buffer("kinds", torch.tensor([0, *[1] * (NOTHING - 1), 2]))
-        shared = NOISE * torch.randn(restarts, heads, 3, COPY + 2)
-        blank = (torch.arange(restarts) < BLANK * restarts)[:, None, None]
-        shared[..., COPY] += COPY_LEAD * ~blank
-        shared += BLANK_NOISE * torch.randn_like(shared) * blank[..., None]
-        shared[..., :COPY] += start
+        copies = (torch.arange(restarts) % 2 == 0)[:, None, None]
+        noise = torch.where(copies, NOISE, BLANK_NOISE)
+        shared = noise[..., None] * torch.randn(restarts, heads, 3, COPY + 2)
+        shared[..., COPY] += COPY_LEAD * copies
         shared[:, :, 2, -1] += QUIET
-        paired = NOISE * torch.randn(restarts, comb(heads, 2), NOTHING + 1)
-        paired[..., -1] += QUIET
-        paired[..., :COPY] += start
+        paired = noise * torch.randn(restarts, comb(heads + 1, 2), NOTHING + 1)
+        paired[..., -1:] += QUIET * copies
+        for logits in (shared, paired):
+            logits[..., :COPY] += UNUSED * (labels[labels >= 0].bincount(minlength=COPY) == 0)
         self.shared, self.paired = nn.Parameter(shared), nn.Parameter(paired)
         self.own = nn.Parameter(torch.zeros(restarts, heads, NOTHING - 1, COPY + 2))
 
@@ -58,16 +59,12 @@ class Readout(nn.Module):
             logits[..., :-1].softmax(-1) * logits[..., -1:].clamp(-LOUDEST, LOUDEST).exp()
             for logits in self.logits()
         )
-        return as_votes(single, paired)
+        return Votes(on_colours(single), paired)
 
     def length(self) -> Float[Tensor, " restarts"]:
         """A smooth stand-in for the description length, in bits."""
         writes = 1 - self.shared[..., :-1].softmax(-1)[..., COPY]
-        return (
-            LOUD_BITS * self.shared[..., -1].square().sum((1, 2))
-            + PAINT_BITS * writes.sum((1, 2))
-            + COLOUR_BITS * self.own.abs().sum((1, 2, 3))
-        )
+        return PAINT_BITS * writes.sum((1, 2)) + COLOUR_BITS * self.own.abs().sum((1, 2, 3))
 
     @torch.no_grad()
     def hardened(self) -> list[Tensor]:
@@ -81,17 +78,14 @@ class Readout(nn.Module):
         return hard
 
 
-def as_votes(single: Float[Tensor, "restarts heads tokens paints"], paired: Tensor) -> Votes:
+def on_colours(
+    weights: Float[Tensor, "*batch tokens paints"],
+) -> Float[Tensor, "*batch tokens vocab"]:
     """From weights on paints to weights on colours."""
-    copied = torch.eye(NOTHING, device=single.device)[[*range(NOTHING), 0]]
-    return Votes(single[..., :COPY] + single[..., COPY:] * copied, paired)
+    copied = torch.eye(NOTHING, device=weights.device)[[*range(NOTHING), 0]]
+    return weights[..., :COPY] + weights[..., COPY:] * copied
 
 
-def hard_votes(single: Tensor, paired: Tensor) -> Votes:
-    """The votes that `Readout.hardened` stands for."""
-    return as_votes(
-        *(
-            torch.eye(paints, device=hard.device)[hard[..., 0]] * 2.0 ** hard[..., 1:]
-            for hard, paints in ((single, COPY + 1), (paired, NOTHING))
-        )
-    )
+def weights_of(hard: Int[Tensor, "*batch 2"]) -> Float[Tensor, "*batch paints"]:
+    """What the paints and powers of `Readout.hardened` stand for."""
+    return torch.eye(COPY + 1)[hard[..., 0]] * 2.0 ** hard[..., 1:]

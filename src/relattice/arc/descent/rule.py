@@ -1,22 +1,15 @@
 """A trained LatFormer as plain values, which `Rule` runs, explains and saves."""
 
-from itertools import combinations
-from math import comb
+from torch import nn
 
-import torch
-from torch import Tensor, nn
-
-from relattice.arc.descent.attention import Shares, look, tally
-from relattice.arc.descent.encoding import Encoded, blackened, encode
-from relattice.arc.descent.menu import GATES, Choice, Menu
+from relattice.arc.descent.encoding import TILES
+from relattice.arc.descent.menu import Choice
 from relattice.arc.descent.moves import Move
-from relattice.arc.descent.readout import COPY, TOKENS, hard_votes
+from relattice.arc.descent.readout import COPY, TOKENS
 from relattice.arc.descent.sizes import Sizing
-from relattice.arc.grids import COLOURS, MAX_SIDE, NOTHING
-from relattice.arc.model.layer import RuleDoesNotApply
+from relattice.arc.grids import COLOURS
 from relattice.arc.model.plan import Learned
 from relattice.arc.parts import Part
-from relattice.arc.scene.scene import scene_of
 
 MOST_HEADS, MOST_MOVES, LARGEST_POWER = 8, 256, 64
 """Beyond what training gives. They bound the work that a damaged file can ask for."""
@@ -57,6 +50,8 @@ class Gaze(Part):
 
     branches: tuple[Branch, ...]
     votes: tuple[Vote, ...]
+    tiles: tuple[int, ...] = ()
+    """If any, the only tiles of the output in which it looks, numbered row by row."""
 
     def __post_init__(self) -> None:
         if [own.transposed for own in self.branches] not in ([False], [True], [False, True]):
@@ -70,34 +65,46 @@ class Gaze(Part):
         odd = [(name, v) for name, v in zip(COLOURS[1:], colours, strict=True) if v != usual]
         voters = [("Background", background), *odd, (f"{'other ' * bool(odd)}foreground", usual)]
         votes = ", ".join(f"{name} for {vote}" for name, vote in [*voters, ("no cell", nothing)])
-        return f"reads {' and '.join(map(str, self.branches))}.\n  {votes}."
+        tiles = ", ".join(f"({tile // TILES + 1}, {tile % TILES + 1})" for tile in self.tiles)
+        where = f", in tiles {tiles}" * bool(tiles)
+        return f"reads {' and '.join(map(str, self.branches))}{where}.\n  {votes}."
+
+
+class JointVote(Part):
+    """Cast where two heads see foreground, or where one head sees it as well as background."""
+
+    first: int
+    second: int
+    vote: Vote
+
+    def __str__(self) -> str:
+        if self.first == self.second:
+            return f"Foreground with background in head {self.first + 1} votes for {self.vote}."
+        return f"Foreground in heads {self.first + 1} and {self.second + 1} votes for {self.vote}."
 
 
 class Trained(Learned):
     sizing: Sizing
     heads: tuple[Gaze, ...]
-    pairs: tuple[Vote, ...]
-    """The vote of each two heads where both see foreground."""
+    joint: tuple[JointVote, ...] = ()
 
     def __post_init__(self) -> None:
-        heads = len(self.heads)
-        if not 0 < heads <= MOST_HEADS or len(self.pairs) != comb(heads, 2):
-            raise ValueError(f"expected 1 to {MOST_HEADS} heads, and a vote for each two")
-        if any(vote.choice == COPY for vote in self.pairs):
-            raise ValueError("expected each two heads to vote for a colour")
+        if not 0 < len(self.heads) <= MOST_HEADS:
+            raise ValueError(f"expected 1 to {MOST_HEADS} heads, received {len(self.heads)}")
+        for own in self.joint:
+            if not 0 <= own.first <= own.second < len(self.heads) or own.vote.choice == COPY:
+                raise ValueError(f"expected two heads that vote for a colour, received {own!r}")
 
     def __str__(self) -> str:
-        pairs = zip(combinations(range(1, len(self.heads) + 1), 2), self.pairs, strict=True)
-        return "\n".join(
-            [
-                f"{self.sizing}.",
-                "Each cell takes the colour with most votes; (+n) marks a vote that counts 2ⁿ.",
-                *(f"Head {number} {head}" for number, head in enumerate(self.heads, 1)),
-                *(f"Foreground in heads {a} and {b} votes for {vote}." for (a, b), vote in pairs),
-            ]
-        )
+        lines = [f"{self.sizing}."]
+        lines += [f"Head {number} {head}" for number, head in enumerate(self.heads, 1)]
+        lines += map(str, self.joint)
+        lines += ["Each cell takes the colour with most votes. A vote marked (n) counts 2ⁿ."]
+        return "\n".join(lines)
 
     def layer(self) -> nn.Module:
+        from relattice.arc.descent.layer import TrainedLayer
+
         return TrainedLayer(self)
 
     def choices(self) -> list[list[Choice]]:
@@ -111,43 +118,3 @@ class Trained(Learned):
             ]
             for head in self.heads
         ]
-
-
-class TrainedLayer(nn.Module):
-    """The network of one restart, hardened, on a menu of only the moves that it chose."""
-
-    kept: Tensor
-    single: Tensor
-    paired: Tensor
-
-    def __init__(self, trained: Trained) -> None:
-        super().__init__()
-        self.sizing, heads = trained.sizing, trained.choices()
-        used = dict.fromkeys(choice for head in heads for choice in head)
-        self.menu: Menu = [[c for c in used if (c.transposed, c.axis) == gate] for gate in GATES]
-        kept = torch.zeros(1, len(heads), len(GATES), max(map(len, self.menu)))
-        for gate, choices in enumerate(self.menu):
-            kept[0, :, gate, : len(choices)] = torch.tensor(
-                [[c in h for c in choices] for h in heads]
-            )
-        single = [[(vote.choice, vote.power) for vote in head.votes] for head in trained.heads]
-        paired = [(vote.choice, vote.power) for vote in trained.pairs]
-        self.register_buffer("kept", kept.unflatten(2, (2, 2)))
-        self.register_buffer("single", torch.tensor([single]))
-        self.register_buffer(
-            "paired", torch.tensor(paired, dtype=torch.long).view(1, len(paired), 2)
-        )
-
-    def forward(self, grid: Tensor, background: int) -> Tensor:
-        scene = scene_of(grid.cpu().numpy(), background)
-        if (shape := self.sizing.of(scene)) is None:
-            raise RuleDoesNotApply(
-                f"the rule does not apply to this grid: '{self.sizing}' gives no canvas "
-                f"of 1 to {MAX_SIDE} cells a side"
-            )
-        encoded = Encoded(*(part.to(grid.device) for part in encode([scene], [shape], self.menu)))
-        kept = self.kept.amax((-1, -2)), self.kept
-        shares = Shares(*(own / own.sum(-1, keepdim=True).clamp(min=1) for own in kept))
-        total = tally(look(encoded, shares), encoded.palette, hard_votes(self.single, self.paired))
-        colours = torch.as_tensor(blackened(torch.arange(NOTHING).numpy(), background))
-        return colours.to(grid.device)[total[0, 0].argmax(0)].view(shape)

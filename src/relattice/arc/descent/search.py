@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import exp, inf
 
+import numpy as np
 import torch
 
 from relattice.arc.descent.augmentation import free_colours
@@ -31,9 +32,18 @@ class Round:
     restarts: int
     """At most: large grids get fewer."""
     augmented: bool = True
+    tiled: bool = False
+    """Whether each tile of the output has a head of its own. Only where the output has several."""
 
 
-ROUNDS = (Round(1, 16), Round(2, 32), Round(3, 24), Round(5, 16), Round(2, 16, augmented=False))
+ROUNDS = (
+    Round(1, 16),
+    Round(2, 32),
+    Round(4, 12, tiled=True),
+    Round(3, 24),
+    Round(5, 16),
+    Round(2, 16, augmented=False),
+)
 THOROUGH_REPEATS = 4
 HEAD_CELLS = 50_000
 """A round's heads, over all restarts, times the cells of the padded examples."""
@@ -86,13 +96,17 @@ def _rules(
     encoded = encode(lesson.scenes, [(len(t), len(t.T)) for t in targets], menu)
     augmented = Course(encoded, padded(targets).flatten(1), free_colours(grids, targets))
     load = augmented.labels.numel() + cells // 8
+    tiles = not lesson.sized and not any(np.mod(t.shape, s.shape).any() for s, t in lesson)
     shortest = inf
     for number, own in enumerate(rounds, seed * len(rounds)):
         if shortest < SURE_BITS + HEAD_BITS * own.heads or time.time() >= deadline:
             continue
+        if own.tiled and not tiles:
+            continue
         torch.manual_seed(number)
         restarts = min(own.restarts, max(FEWEST_RESTARTS, HEAD_CELLS // (own.heads * load)))
-        gates = Gates(menu, restarts, own.heads, lesson.sized and own.heads > 1, prior)
+        still = lesson.sized and own.heads > 1
+        gates = Gates(menu, restarts, own.heads, still=still, tiled=own.tiled, prior=prior)
         network = Network(gates, Readout(restarts, own.heads, augmented.labels))
         course = augmented if own.augmented else replace(augmented, free=[])
         descend(network, course, number, deadline)

@@ -1,0 +1,71 @@
+"""The forward pass of a rule that gradient descent found."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from relattice.arc.descent.attention import Shares, Votes, look, tally
+from relattice.arc.descent.encoding import TILES, Encoded, blackened, encode
+from relattice.arc.descent.menu import GATES, Menu
+from relattice.arc.descent.readout import on_colours, weights_of
+from relattice.arc.descent.rule import Trained
+from relattice.arc.grids import MAX_SIDE, NOTHING
+from relattice.arc.model.layer import RuleDoesNotApply
+from relattice.arc.scene.scene import scene_of
+
+
+class TrainedLayer(nn.Module):
+    """The network of one restart, hardened, on a menu of only the moves that it chose."""
+
+    branches: Tensor
+    moves: Tensor
+    tiles: Tensor
+    single: Tensor
+    paired: Tensor
+
+    def __init__(self, trained: Trained) -> None:
+        super().__init__()
+        used = dict.fromkeys(choice for head in trained.choices() for choice in head)
+        self.sizing = trained.sizing
+        self.menu: Menu = [[c for c in used if (c.transposed, c.axis) == gate] for gate in GATES]
+        weights = {**_shares(trained, self.menu)._asdict(), **_votes(trained)._asdict()}
+        for name, tensor in weights.items():
+            self.register_buffer(name, tensor)
+
+    def forward(self, grid: Tensor, background: int) -> Tensor:
+        scene = scene_of(grid.cpu().numpy(), background)
+        if (shape := self.sizing.of(scene)) is None:
+            raise RuleDoesNotApply(
+                f"the rule does not apply to this grid: '{self.sizing}' gives no canvas "
+                f"of 1 to {MAX_SIDE} cells a side"
+            )
+        encoded = Encoded(*(part.to(grid.device) for part in encode([scene], [shape], self.menu)))
+        with torch.autocast(grid.device.type, enabled=False):
+            shown = look(encoded, Shares(self.branches, self.moves, self.tiles))
+            total = tally(shown, encoded.palette, Votes(self.single, self.paired))
+        colours = torch.as_tensor(blackened(np.arange(NOTHING), background), device=grid.device)
+        return colours[total[0, 0].max(0).indices].view(shape)
+
+
+def _shares(trained: Trained, menu: Menu) -> Shares:
+    heads = trained.choices()
+    kept = torch.zeros(1, len(heads), len(GATES), max(map(len, menu)))
+    for gate, choices in enumerate(menu):
+        kept[0, :, gate, : len(choices)] = torch.tensor([[c in h for c in choices] for h in heads])
+    kept = kept.unflatten(2, (2, 2))
+    branches, moves = (
+        own / own.sum(-1, keepdim=True).clamp(min=1) for own in (kept.amax((-1, -2)), kept)
+    )
+    tiles = [[n in head.tiles or not head.tiles for n in range(TILES**2)] for head in trained.heads]
+    return Shares(branches, moves, torch.tensor([tiles], dtype=torch.float32))
+
+
+def _votes(trained: Trained) -> Votes:
+    pairs = list(combinations_with_replacement(range(len(trained.heads)), 2))
+    paired = torch.zeros(1, len(pairs), NOTHING)
+    for own in trained.joint:
+        paired[0, pairs.index((own.first, own.second)), own.vote.choice] = 2.0**own.vote.power
+    single = [[(vote.choice, vote.power) for vote in head.votes] for head in trained.heads]
+    return Votes(on_colours(weights_of(torch.tensor([single]))), paired)
