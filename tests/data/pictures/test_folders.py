@@ -137,6 +137,14 @@ def test_a_folder_keeps_its_own_split(tmp_path, train, test, unused):
     assert (own.classes, shades(own.train), shades(own.test)) == (("a", "b"), {0: 0, 1: 1}, {2: 1})
 
 
+def test_a_training_folder_needs_no_test_folder(tmp_path):
+    fill(tmp_path, "train/a/1.png", "train/a/2.png", "train/b/1.png", "test/unlabelled.png")
+    for _ in range(2):
+        own = load_folder(tmp_path, SIZE)
+        assert shades(own.train) | shades(own.test) == {0: 0, 1: 0, 2: 1}
+        (tmp_path / "test/unlabelled.png").unlink(missing_ok=True)
+
+
 def test_a_train_may_be_a_vehicle(tmp_path):
     fill(tmp_path, "bus/1.png", "train/1.png", "train/2.png", "test tube/1.png")
     assert load_folder(tmp_path, SIZE).classes == ("bus", "test tube", "train")
@@ -214,6 +222,7 @@ def test_a_bad_file_is_named(tmp_path, name, content, message):
         (["1.png", "2.png"], "a subfolder of pictures for each class"),
         (["a/1.png", "a/2.png"], "at least 2 classes"),
         (["a/1.png", "b/1.png"], "2 different pictures"),
+        (["train/a/1.png", "train/b/1.png", "holdout/a/1.png"], "a split or a class"),
         (["train/a/1.png", "train_2/a/1.png", "test/a/1.png"], "one folder for a split"),
         ([f"{name}/{number}.png" for name in "ab" for number in range(3)], "1 to 5 pictures"),
     ],

@@ -104,6 +104,13 @@ def test_a_stop_keeps_the_finished_runs(tmp_path):
     assert [row.variant for row in Results.read(tmp_path).rows] == ["plain", "inlay"]
 
 
+def test_a_layer_that_is_made_once_is_not_carried_from_seed_to_seed():
+    layer = inlay()
+    before = layer.query.clone()
+    compare(linear, lambda: layer, points(), points(), points(), **BRIEF)
+    assert torch.equal(layer.query, before)
+
+
 SHARED = nn.Linear(3 * DIM, 2)
 
 

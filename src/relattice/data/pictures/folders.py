@@ -105,7 +105,7 @@ def hold_out(pictures: Labelled, share: float = HELD_OUT_SHARE) -> tuple[Labelle
     The pixels decide, so copies of a picture stay on one side, and names and order do not matter.
     """
     digests = np.array([hashlib.sha256(image.tobytes()).hexdigest() for image in pictures.images])
-    held = []
+    held: list[str] = []
     for label in np.unique(pictures.labels):
         different = np.unique(digests[pictures.labels == label])
         held.extend(different[: min(max(1, round(share * len(different))), len(different) - 1)])

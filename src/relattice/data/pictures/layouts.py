@@ -35,9 +35,14 @@ def find_layout(folder: Path) -> Layout:
         [part for part in parts if split.fullmatch(part.name)]
         for split in (TRAIN, TEST, VALIDATION)
     )
-    # Otherwise train is a class, like bus and car.
-    if not (train and (test or validation) and any(map(_parts, train))):
+    # With no classes in it, train is itself a class, like bus and car.
+    if not any(map(_parts, train)):
         return Layout(_classes(folder), None)
+    if not (test or validation):
+        raise ValueError(
+            f"{folder}: {train[0].name!r} has subfolders, so it may be a split or a class. For a "
+            "split, call its test folder test, or name it by itself. For a class, rename it"
+        )
     for rivals in (train, test or validation):
         if len(rivals) > 1:
             raise ValueError(

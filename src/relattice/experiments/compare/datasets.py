@@ -37,7 +37,7 @@ class Source:
     def read(self, indices: Tensor, seed: int) -> Examples:
         with seeded(seed):
             batch = self.collate([self.dataset[index] for index in indices.tolist()])
-        parts = list(batch) if isinstance(batch, list | tuple) else [batch]
+        parts: list[Any] = list(batch) if isinstance(batch, list | tuple) else [batch]
         if len(parts) < 2 or not all(isinstance(part, Tensor) for part in parts):
             raise ValueError(
                 f"{self.name}: expected examples that collate to tensors (*inputs, labels), "

@@ -1,6 +1,7 @@
 """Two models that differ in one layer and start from the same weights in all others."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from typing import Any
 
 import torch
@@ -46,7 +47,7 @@ def _built(build: Build, make: MakeLayer, seed: int, batch: Examples, classes: i
         raise ValueError("expected functions that make a model and a layer, received a module")
     # From the far end, or the layer would repeat the first weights of the model around it.
     with seeded(SEEDS - 1 - seed):
-        layer = make()
+        layer = deepcopy(make())  # in case it returns one that an earlier seed would train
     with seeded(seed):
         model = build(layer)
         # By type, since nn.TransformerEncoder makes copies.
