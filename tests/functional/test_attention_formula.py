@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relattice import functional
+from relattice.functional import banded_attention
 from relattice.lattice import IndexMap, LatticeMask, MaskSum, SegmentMap
 
 KINDS = ["factored", "transposed", "sum", "index", "segments", "tensor"]
@@ -93,7 +94,7 @@ def compare(op, kind, dtype, output, source, batch=(2,), mask_batch=(2,), padded
 class TestAgainstTheFormula:
     @pytest.mark.parametrize("dtype", TOLERANCE)
     @pytest.mark.parametrize("padded", [False, True])
-    def test_over_several_bands(self, op, kind, dtype, padded):
+    def test_long_rows(self, op, kind, dtype, padded):
         compare(op, kind, dtype, (7, 43), (5, 6), padded=padded)
 
     def test_one_cell(self, op, kind):
@@ -110,3 +111,14 @@ class TestAgainstTheFormula:
 def test_any_lattices_and_batches(op, kind, output, source, batches, padded):
     torch.manual_seed(0)
     compare(op, kind, torch.float64, output, source, *batches[:2], padded)
+
+
+@pytest.mark.parametrize("kind", ["factored", "transposed", "sum", "segments"])
+@pytest.mark.parametrize("path", ["stored", "recomputed", "traced"])
+@pytest.mark.parametrize("mask_batch", [(), (3, 2)])
+def test_over_several_bands_of_unequal_height(kind, path, mask_batch, monkeypatch):
+    monkeypatch.setattr(banded_attention, "CPU_BAND_PAIRS", 2000)
+    monkeypatch.setattr(banded_attention, "TRACED_BAND_CELLS", 12)
+    monkeypatch.setattr(banded_attention, "MAX_STORED_PAIRS", 10**6 if path == "stored" else 0)
+    monkeypatch.setattr(banded_attention, "is_traced", lambda: path == "traced")
+    compare(OPS[0], kind, torch.float64, (7, 4), (5, 6), (3, 2), mask_batch, padded=True)

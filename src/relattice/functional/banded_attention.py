@@ -1,139 +1,145 @@
 """Masked attention a few output rows at a time, in memory linear in the number of cells.
 
-Each band of the mask is built from its factors, used while it is in cache, and built again for
-the backward pass. Nothing of size cells × cells is ever stored.
+Each band of the mask is built from its factors and used while it is in cache. The backward pass
+computes the band's weights again, unless there are few enough to keep.
 """
 
+import math
 from typing import Any
 
 import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
-from relattice.functional.mask_bands import build_band, factor_gradients, mask_factors, mask_labels
-from relattice.functional.masked_softmax import capped_powers, largest_unmasked, safe_divisor
+from relattice.functional.mask_bands import MaskParts, cut_band
+from relattice.functional.masked_softmax import (
+    capped_powers,
+    largest_unmasked,
+    masked_softmax,
+    safe_divisor,
+)
+from relattice.functional.tracing import is_traced
 from relattice.lattice import Mask
 
-# Enough queries for efficient matrix products, few enough that a band stays in cache.
-BAND_CELLS = 128
+# Pairs of cells in a band: what stays in a processor's cache, and what keeps a GPU busy.
+CPU_BAND_PAIRS, GPU_BAND_PAIRS = 2**19, 2**25
+# A traced program serves every batch size, so its bands hold a fixed number of queries.
+TRACED_BAND_CELLS = 256
+# Beyond this many pairs (32 MB), reading weights back is no faster than computing them.
+MAX_STORED_PAIRS = 2**22
 
 
 def banded_attention(
-    queries: Float[Tensor, "*batch out_cells dim"],
-    keys: Float[Tensor, "*batch cells dim"],
-    values: Float[Tensor, "*batch cells value_dim"],
+    queries: Float[Tensor, "*#batch out_cells dim"],
+    keys: Float[Tensor, "*#batch cells dim"],
+    values: Float[Tensor, "*#batch cells value_dim"],
     mask: Mask,
-    valid: Bool[Tensor, "*batch cells"] | None,
+    valid: Bool[Tensor, "*#batch cells"] | None,
+    batch: tuple[int, ...],
 ) -> Float[Tensor, "*batch out_cells value_dim"]:
     """Attention under a factored mask, a sum of those or a segment map; queries come scaled."""
-    output, _, _ = _BandedAttention.apply(
-        *mask_labels(mask, valid),
-        queries.unflatten(-2, mask.shapes[0]),
-        keys.unsqueeze(-3),
-        values.unsqueeze(-3),
-        *mask_factors(mask, queries.dtype),
-    )
-    return output.flatten(-3, -2)
+    parts, (height, width) = MaskParts.of(mask, valid, queries.dtype), mask.shapes[0]
+    if is_traced():
+        bands = _bands(height, width, TRACED_BAND_CELLS // width)
+        outputs = [_traced(queries[..., c, :], keys, values, parts.cut(rows)) for rows, c in bands]
+        return torch.cat(outputs, dim=-2)
+    samples = math.prod(batch)
+    pairs = samples * height * width * keys.shape[-2]
+    count = math.ceil(pairs / (CPU_BAND_PAIRS if keys.is_cpu else GPU_BAND_PAIRS))
+    bands = _bands(height, width, math.ceil(height / max(count, 1)))
+    store = torch.is_grad_enabled() and pairs <= MAX_STORED_PAIRS
+    flat = [
+        x.expand(*batch, -1, -1).reshape(samples, *x.shape[-2:]) for x in (queries, keys, values)
+    ]
+    arguments = batch, bands, store, parts.labels, parts.source, *flat, *parts.factors
+    return _BandedAttention.apply(*arguments).view(*batch, height * width, values.shape[-1])
+
+
+def _bands(height: int, width: int, band_height: int) -> list[tuple[slice, slice]]:
+    """The rows of each band, and its cells."""
+    step = max(band_height, 1)
+    ends = [(top, min(top + step, height)) for top in range(0, height, step)]
+    return [(slice(top, end), slice(top * width, end * width)) for top, end in ends]
+
+
+def _traced(queries: Tensor, keys: Tensor, values: Tensor, band: MaskParts) -> Tensor:
+    """One band by ordinary operations. The compiler is told not to keep it."""
+
+    def attend() -> Tensor:
+        return masked_softmax(queries @ keys.mT, band.build(queries.dtype)) @ values
+
+    compiled = torch.compiler.is_compiling() and not torch.compiler.is_exporting()
+    return checkpoint(attend, use_reentrant=False) if compiled else attend()
 
 
 class _BandedAttention(torch.autograd.Function):
-    """`masked_softmax(queries keysᵀ, mask) values`, keeping two numbers per query for backward.
+    """`masked_softmax(q kᵀ, mask) v` on `[samples, cells, dim]`, in buffers that are made once.
 
-    Bands add into tensors that are made once. Results kept band by band would each pin one of
-    the large blocks just freed, and the heap would grow as cells² after all.
+    The allocator returns a band's worth of freed memory to the system, and getting it back for the
+    next band would take as long as the arithmetic.
     """
 
-    generate_vmap_rule = True
-
     @staticmethod
-    def forward(*inputs: Any) -> tuple[Tensor, ...]:
-        out_height, out_width = inputs[2].shape[-3:-1]
-        results: list[Tensor] = []
-        for rows in _bands(out_height, out_width):
-            parts = _forward(*[_cut(tensor, rows) for tensor in inputs])
-            results = results or [
-                part.new_zeros(*part.shape[:-3], out_height, *part.shape[-2:]) for part in parts
-            ]
-            _add_band(results, parts, rows)
-        return tuple(results)
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
-        ctx.mark_non_differentiable(*output[1:])
-        ctx.save_for_backward(*output, *inputs)
+    def forward(ctx: Any, *arguments: Any) -> Tensor:
+        batch, bands, store, labels, source, q, k, v, *factors = arguments
+        # Powers and weights: of all bands in turn, or of one that the next overwrites.
+        memory = q.new_empty(2, _pairs(q, k, slice(None) if store else bands[0][1]))
+        output, total = q.new_empty(*q.shape[:2], v.shape[2]), q.new_empty(*q.shape[:2], 1)
+        for rows, cells in bands:
+            powers, weights = _buffers(memory, q, k, cells, store)
+            mask = MaskParts(factors, labels, source).cut(rows)
+            _weigh(q[:, cells], k, mask, batch, powers, weights)
+            total[:, cells], output[:, cells] = weights.sum(-1, keepdim=True), weights.bmm(v)
+        total = safe_divisor(total)
+        ctx.batch, ctx.bands = batch, bands
+        saved = output.div_(total), total, memory if store else None
+        ctx.save_for_backward(*saved, labels, source, q, k, v, *factors)
+        return output
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, gradient: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
-        saved = ctx.saved_tensors
-        _, _, _, _, _, *differentiable = saved
-        results: list[Tensor] = []
-        for rows in _bands(*gradient.shape[-3:-1]):
-            parts = _backward(*[_cut(tensor, rows) for tensor in (gradient, *saved)])
-            results = results or [
-                part.new_zeros(own.shape) for part, own in zip(parts, differentiable, strict=True)
-            ]
-            _add_band(results, parts, rows)
-        return None, None, *results
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        """No logarithm is involved, so a mask entry that is exactly zero keeps its gradient."""
+        output, total, stored, labels, source, q, k, v, *factors = ctx.saved_tensors
+        memory = q.new_empty(2, _pairs(q, k, ctx.bands[0][1])) if stored is None else stored
+        gradient = gradient / total
+        mean = (gradient * output).sum(-1, keepdim=True)
+        to_q, to_k, to_v, *to_factors = (gradient.new_zeros(x.shape) for x in (q, k, v, *factors))
+        for rows, cells in ctx.bands:
+            powers, weights = _buffers(memory, q, k, cells, stored is not None)
+            mask = MaskParts(factors, labels, source).cut(rows)
+            if stored is None:
+                _weigh(q[:, cells], k, mask, ctx.batch, powers, weights)
+            to_v.baddbmm_(weights.mT, gradient[:, cells])
+            to_weights = gradient[:, cells].bmm(v.mT).sub_(mean[:, cells])
+            if any(ctx.needs_input_grad[8:]):
+                parts = mask.gradients((to_weights * powers).view(*ctx.batch, *powers.shape[1:]))
+                for to_factor, part in zip(to_factors, parts, strict=True):
+                    cut_band(to_factor, rows).add_(part)
+            to_logits = to_weights.mul_(weights)
+            to_q[:, cells] = to_logits.bmm(k)
+            to_k.baddbmm_(to_logits.mT, q[:, cells])
+        return None, None, None, None, None, to_q, to_k, to_v, *to_factors
 
 
-def _forward(
-    labels: Tensor | None,
-    source_labels: Tensor | None,
-    queries: Tensor,
-    keys: Tensor,
-    values: Tensor,
-    *factors: Tensor,
-) -> list[Tensor]:
-    mask = build_band(_allowed(labels, source_labels, queries), factors)
-    logits = _product(queries, keys.mT)
-    shift = largest_unmasked(logits, mask)
-    weights = capped_powers(logits, shift).mul_(mask)
-    total = safe_divisor(weights.sum(-1, keepdim=True))
-    return [_product(weights, values) / total, shift, total]
+def _weigh(
+    q: Tensor, k: Tensor, mask: MaskParts, batch: tuple[int, ...], powers: Tensor, weights: Tensor
+) -> None:
+    """Fill `powers` with a band's shifted exponentials, and `weights` with those times the mask."""
+    band = mask.build(q.dtype)
+    logits = powers.baddbmm_(q, k.mT, beta=0).view(*batch, *powers.shape[1:])
+    weights = weights.view(logits.shape)
+    leads = logits.sub_(largest_unmasked(logits, band, scratch=weights))
+    torch.mul(capped_powers(leads), band, out=weights)
 
 
-def _backward(gradient: Tensor, *saved: Any) -> list[Tensor]:
-    """No logarithm is involved, so a mask entry that is exactly zero keeps its gradient."""
-    output, shift, total, labels, source_labels, queries, keys, values, *factors = saved
-    allowed = _allowed(labels, source_labels, queries)
-    mask = build_band(allowed, factors)
-    powers = capped_powers(_product(queries, keys.mT), shift)
-    gradient = gradient / total
-    to_weights = _product(gradient, values.mT).sub_((gradient * output).sum(-1, keepdim=True))
-    to_mask = to_weights.mul_(powers)
-    to_factors = factor_gradients(to_mask, allowed, factors)
-    to_logits, weights = to_mask.mul_(mask), powers.mul_(mask)
-    to_keys, to_values = _sum_outer(to_logits, queries), _sum_outer(weights, gradient)
-    return [_product(to_logits, keys), to_keys, to_values, *to_factors]
+def _pairs(q: Tensor, k: Tensor, cells: slice) -> int:
+    return len(q) * len(range(q.shape[1])[cells]) * k.shape[1]
 
 
-def _bands(out_height: int, out_width: int) -> list[slice]:
-    height = max(1, BAND_CELLS // out_width)
-    return [slice(top, top + height) for top in range(0, out_height, height)]
-
-
-def _cut(tensor: Any, rows: slice) -> Any:
-    return tensor if tensor is None or tensor.shape[-3] == 1 else tensor[..., rows, :, :]
-
-
-def _add_band(results: list[Tensor], parts: list[Tensor], rows: slice) -> None:
-    for result, part in zip(results, parts, strict=True):
-        band = _cut(result, rows)
-        band.add_(part.sum_to_size(band.shape))
-
-
-def _allowed(labels: Tensor | None, source_labels: Tensor | None, like: Tensor) -> Tensor | None:
-    if labels is None or source_labels is None:
-        return None
-    return (labels == source_labels).to(like.dtype)
-
-
-def _product(band: Tensor, matrix: Tensor) -> Tensor:
-    """`band @ matrix` as one product for all the band's cells, not one per row."""
-    return (band.flatten(-3, -2) @ matrix.squeeze(-3)).unflatten(-2, band.shape[-3:-1])
-
-
-def _sum_outer(first: Tensor, second: Tensor) -> Tensor:
-    """The outer products of two bands' vectors, summed over the band's cells."""
-    return (first.flatten(-3, -2).mT @ second.flatten(-3, -2)).unsqueeze(-3)
+def _buffers(memory: Tensor, q: Tensor, k: Tensor, cells: slice, own: bool) -> Tensor:
+    """A band's powers and weights, `[2, samples, band_cells, cells]`."""
+    start = _pairs(q, k, slice(cells.start)) if own else 0
+    part = memory.narrow(1, start, _pairs(q, k, cells))
+    return part.view(2, len(q), cells.stop - cells.start, k.shape[1])

@@ -4,7 +4,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
-from relattice.functional.masked_softmax import working_dtype
+from relattice.functional.masked_softmax import without_autocast, working_dtype
 from relattice.lattice import IndexMap, Mask, expect_shape
 
 
@@ -62,7 +62,7 @@ def covered_share(
     fill the cells that a shift leaves empty, and hardening would then change the output.
     """
     real = like.new_ones(mask_shape(mask)[-1]) if valid is None else valid
-    with torch.autocast(like.device.type, enabled=False):
+    with without_autocast(like):
         return coverage(mask, real.to(working_dtype(like))).unsqueeze(-1).to(like.dtype)
 
 

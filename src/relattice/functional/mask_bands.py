@@ -1,63 +1,84 @@
-"""A band of a lattice mask, a few output rows of it, and the gradients of its factors.
-
-Every tensor here has the axes `[..., out_height, out_width, n]`, either of the first two being
-1 where the tensor does not vary along it. That lets one slice cut a band out of any of them.
-"""
+"""A band of a lattice mask, a few output rows of it, and the gradients of its factors."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
+from jaxtyping import Float
 from torch import Tensor
 
 from relattice.lattice import NOTHING, LatticeMask, Mask, MaskSum, SegmentMap
+from relattice.lattice.shapes import broadcast_batches
 
 
-def mask_labels(mask: Mask, valid: Tensor | None) -> tuple[Tensor | None, Tensor | None]:
-    """Labels that must be equal for a cell to attend to another. Padding is in no segment."""
-    if isinstance(mask, SegmentMap):
-        source = mask.source_labels.flatten(-2).long()
-        real = source != NOTHING if valid is None else (source != NOTHING) & valid
-        return mask.labels.unsqueeze(-1), torch.where(real, source, NOTHING - 1)[..., None, None, :]
-    if valid is None:
-        return None, None
-    return valid.new_ones(1, 1, 1), valid[..., None, None, :]
+@dataclass(frozen=True)
+class MaskParts:
+    """A mask taken apart into tensors that one slice can cut a band out of.
+
+    Each ends in the axes `[out_height, out_width, n]`, either of the first two being 1 where the
+    tensor does not vary along it.
+    """
+
+    factors: Sequence[Tensor]
+    """For each stack of terms, the output cells' weights on the source's rows and then on its
+    columns. An axis of terms comes before the last three. A segment map has no factors."""
+    labels: Tensor | None
+    """A segment map's labels of the output cells."""
+    source: Tensor | None
+    """`[..., 1, 1, cells]`: a segment map's labels of the source cells, or else 0 for padding."""
+
+    @classmethod
+    def of(cls, mask: Mask, valid: Tensor | None, dtype: torch.dtype) -> "MaskParts":
+        if isinstance(mask, SegmentMap):
+            source = mask.source_labels.flatten(-2).long()
+            real = source != NOTHING if valid is None else (source != NOTHING) & valid
+            source = torch.where(real, source, NOTHING - 1)
+            return cls([], mask.labels.unsqueeze(-1), source[..., None, None, :])
+        assert isinstance(mask, LatticeMask | MaskSum)
+        factors = []
+        for rows, columns, transpose in mask.stacks():
+            down, across = rows.to(dtype).unsqueeze(-2), columns.to(dtype).unsqueeze(-3)
+            factors += [across, down] if transpose else [down, across]
+        return cls(factors, None, None if valid is None else valid.to(dtype)[..., None, None, :])
+
+    def cut(self, rows: slice) -> "MaskParts":
+        labels = None if self.labels is None else cut_band(self.labels, rows)
+        return MaskParts([cut_band(factor, rows) for factor in self.factors], labels, self.source)
+
+    def build(self, dtype: torch.dtype) -> Float[Tensor, "*batch band_cells cells"]:
+        if self.labels is not None:
+            return (self.labels == self.source).to(dtype).flatten(-3, -2)
+        if len(self.factors) == 2 and self.factors[0].shape[-4] == 1:
+            # One term. A matrix product over an axis of 1 takes three times as long.
+            band = (self.factors[0].unsqueeze(-1) * self.factors[1].unsqueeze(-2)).squeeze(-5)
+        else:
+            on_rows, on_columns = self._per_cell()
+            band = on_rows.mT @ on_columns
+        return self._without_padding(band.flatten(-4, -3).flatten(-2))
+
+    def gradients(self, to_band: Float[Tensor, "*batch band_cells cells"]) -> list[Tensor]:
+        """The backward pass of `build`, for each factor."""
+        on_rows, on_columns = self._per_cell()
+        *batch, height, width, _, source_height = on_rows.shape
+        # Samples that share the mask add up first, which spares each its own small products.
+        to_band = self._without_padding(to_band).sum_to_size(*batch, *to_band.shape[-2:])
+        to_band = to_band.view(*batch, height, width, source_height, on_columns.shape[-1])
+        terms = [factor.shape[-4] for factor in self.factors[::2]]
+        to_rows = (on_columns @ to_band.mT).movedim(-2, -4).split(terms, -4)
+        to_columns = (on_rows @ to_band).movedim(-2, -4).split(terms, -4)
+        per_cell = [gradient for pair in zip(to_rows, to_columns, strict=True) for gradient in pair]
+        return [g.sum_to_size(f.shape) for g, f in zip(per_cell, self.factors, strict=True)]
+
+    def _without_padding(self, band: Tensor) -> Tensor:
+        return band if self.source is None else band * self.source.squeeze(-2)
+
+    def _per_cell(self) -> tuple[Tensor, Tensor]:
+        """Each output cell's `[terms, height]` and `[terms, width]` weights."""
+        moved = [factor.movedim(-4, -2) for factor in self.factors]
+        cells = broadcast_batches(rows=moved[0].shape[:-2], columns=moved[1].shape[:-2])
+        expanded = [factor.expand(*cells, -1, -1) for factor in moved]
+        return torch.cat(expanded[::2], dim=-2), torch.cat(expanded[1::2], dim=-2)
 
 
-def mask_factors(mask: Mask, dtype: torch.dtype) -> list[Tensor]:
-    """For each term, every output cell's weights on the source's rows, then on its columns."""
-    factors = []
-    for term in mask.weighted_terms() if isinstance(mask, MaskSum) else [mask]:
-        if isinstance(term, LatticeMask):
-            down, across = term.rows.to(dtype).unsqueeze(-2), term.columns.to(dtype).unsqueeze(-3)
-            factors += [across, down] if term.transpose else [down, across]
-    return factors
-
-
-def build_band(allowed: Tensor | None, factors: Sequence[Tensor]) -> Tensor:
-    """`[..., band_height, out_width, cells]`. A segment map is only what is allowed."""
-    if not factors:
-        assert allowed is not None
-        return allowed
-    on_rows, on_columns = _stack(factors)
-    band = (on_rows.mT @ on_columns).flatten(-2)
-    return band if allowed is None else band * allowed
-
-
-def factor_gradients(
-    to_band: Tensor, allowed: Tensor | None, factors: Sequence[Tensor]
-) -> list[Tensor]:
-    """The backward pass of `build_band`, before summing over broadcast axes."""
-    if not factors:
-        return []
-    on_rows, on_columns = _stack(factors)
-    to_band = to_band if allowed is None else to_band * allowed
-    to_band = to_band.unflatten(-1, (on_rows.shape[-1], on_columns.shape[-1]))
-    to_rows, to_columns = (on_columns @ to_band.mT).unbind(-2), (on_rows @ to_band).unbind(-2)
-    return [gradient for pair in zip(to_rows, to_columns, strict=True) for gradient in pair]
-
-
-def _stack(factors: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-    """Each output cell's `[terms, height]` and `[terms, width]` weights."""
-    outputs = torch.broadcast_tensors(*[factor[..., 0] for factor in factors])[0].shape
-    expanded = [factor.expand(*outputs, factor.shape[-1]) for factor in factors]
-    return torch.stack(expanded[::2], dim=-2), torch.stack(expanded[1::2], dim=-2)
+def cut_band(tensor: Tensor, rows: slice) -> Tensor:
+    return tensor if tensor.shape[-3] == 1 else tensor[..., rows, :, :]

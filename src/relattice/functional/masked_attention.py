@@ -1,6 +1,8 @@
 """Attention whose weights are multiplied by a mask (Atzeni, Sachan and Loukas, 2023)."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import torch
 from jaxtyping import Bool, Float
@@ -8,13 +10,14 @@ from torch import Tensor
 
 from relattice.functional.banded_attention import banded_attention
 from relattice.functional.mask_arguments import (
-    coverage,
     dense_mask,
     gather_cells,
     mask_shape,
+    multiply,
     valid_batch,
 )
-from relattice.functional.masked_softmax import masked_softmax, working_dtype
+from relattice.functional.masked_softmax import masked_softmax, without_autocast, working_dtype
+from relattice.functional.tracing import is_traced
 from relattice.lattice import IndexMap, Mask, expect_shape
 from relattice.lattice.shapes import broadcast_batches
 
@@ -45,7 +48,7 @@ def masked_attention(
     if isinstance(mask, IndexMap):
         output = gather_cells(v, mask, valid)
         return output.expand(*batch, *output.shape[-2:]).contiguous()
-    attend = banded_attention if isinstance(mask, Mask) else _dense_attention
+    attend = partial(banded_attention, batch=batch) if isinstance(mask, Mask) else _dense_attention
     return _attend_safely(attend, q, k, v, mask, valid)
 
 
@@ -81,20 +84,41 @@ def _attend_safely(
     A zero weight does not stop a NaN, so one bad cell would otherwise spoil every output.
     """
     dtype = working_dtype(v)
-    with torch.autocast(v.device.type, enabled=False):
-        queries, keys, values = q.to(dtype), k.to(dtype), v.to(dtype)
-        bad_queries, bad_cells = _not_finite(queries), _not_finite(keys) | _not_finite(values)
-        real = values.new_ones(values.shape[-2]) if valid is None else valid.to(dtype)
-        attends_to_bad = coverage(mask, real * bad_cells) > 0
-        spoiled = attends_to_bad | (bad_queries & (coverage(mask, real) > 0))
-
-        queries, keys, values = (part.nan_to_num(0, 0, 0) for part in (queries, keys, values))
-        output = attend(queries * q.shape[-1] ** -0.5, keys, values, mask, valid)
-        return (output + torch.where(spoiled, torch.nan, 0).unsqueeze(-1)).to(v.dtype)
+    with without_autocast(v):
+        parts = q.to(dtype) * q.shape[-1] ** -0.5, k.to(dtype), v.to(dtype)
+        with torch.no_grad():
+            poison = _poison(*parts, mask, valid)
+        finite = _finite(*parts) if is_traced() else _Finite.apply(*parts)
+        return (attend(*finite, mask, valid) + poison).to(v.dtype)
 
 
-def _not_finite(vectors: Tensor) -> Tensor:
-    return (vectors.detach() * 0).sum(-1).isnan()
+def _poison(q: Tensor, k: Tensor, v: Tensor, mask: Mask | Tensor, valid: Tensor | None) -> Tensor:
+    """NaN for a cell that attends to one that is not finite, or is so itself; 0 for the others."""
+    in_queries, in_keys, in_values = ((part * 0).sum(-1) for part in (q, k, v))
+    bad = (in_keys + in_values).nan_to_num(1)
+    planes = torch.stack([bad, torch.ones_like(bad)], dim=-2)
+    shown = multiply(mask, planes if valid is None else planes * valid.unsqueeze(-2))
+    bad_shown, any_shown = (shown > 0).unbind(-2)
+    return torch.where(bad_shown, torch.nan, in_queries.where(any_shown, 0)).unsqueeze(-1)
+
+
+def _finite(*parts: Tensor) -> tuple[Tensor, ...]:
+    return tuple(part.nan_to_num(0, 0, 0) for part in parts)
+
+
+class _Finite(torch.autograd.Function):
+    """`_finite`, with gradients that pass unchanged. Autograd would search again for the values
+    that were replaced, which either have no weight or spoil the output anyway."""
+
+    @staticmethod
+    def forward(ctx: Any, *parts: Tensor) -> tuple[Tensor, ...]:
+        return _finite(*parts)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, ...]:
+        return gradients
+
+    jvp = backward
 
 
 def _check(

@@ -1,5 +1,8 @@
 """Softmax times a mask, renormalised: the step that every lattice attention shares."""
 
+import math
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 from torch import Tensor
 
@@ -14,28 +17,41 @@ def masked_softmax(logits: Tensor, mask: Tensor) -> Tensor:
     >>> masked_softmax(torch.tensor([200.0, 0.0, 0.0]), torch.tensor([0.0, 0.25, 0.75]))
     tensor([0.0000, 0.2500, 0.7500])
     """
-    weights = capped_powers(logits, largest_unmasked(logits, mask)) * mask
+    weights = capped_powers(logits - largest_unmasked(logits, mask)) * mask
     return weights / safe_divisor(weights.sum(-1, keepdim=True))
 
 
-def largest_unmasked(logits: Tensor, mask: Tensor, axis: int = -1) -> Tensor:
+def largest_unmasked(
+    logits: Tensor, mask: Tensor, axis: int = -1, scratch: Tensor | None = None
+) -> Tensor:
     """The shift that keeps `exp` in range. The overall largest would underflow the ones kept."""
     # Arithmetic on the sign, because `torch.where` is several times slower on a CPU.
     penalty = mask.detach().sign().sub_(1)
-    shifted = torch.add(logits.detach(), penalty, alpha=torch.finfo(logits.dtype).max / 2)
-    return shifted.amax(axis, keepdim=True)
+    large = torch.finfo(logits.dtype).max / 2
+    return torch.add(logits.detach(), penalty, alpha=large, out=scratch).amax(axis, keepdim=True)
 
 
-def capped_powers(logits: Tensor, shift: Tensor) -> Tensor:
-    """`exp(logits - shift)`, held finite for masked logits far above the shift."""
-    return (logits - shift).clamp_max_(MAX_MASKED_LEAD).exp_()
+def capped_powers(leads: Tensor) -> Tensor:
+    """`exp` of logits less their shift, in place, held finite for masked ones far above it."""
+    # By `exp2`, because `exp` calls MKL, which takes five times as long on AMD processors.
+    return leads.clamp_max_(MAX_MASKED_LEAD).mul_(1 / math.log(2)).exp2_()
 
 
 def safe_divisor(total: Tensor) -> Tensor:
     """`total`, or infinity where it is too small to divide by: zero output, zero gradient."""
-    return total.masked_fill(total < torch.finfo(total.dtype).tiny, torch.inf)
+    return torch.threshold(total, torch.finfo(total.dtype).tiny, torch.inf)
 
 
 def working_dtype(tensor: Tensor) -> torch.dtype:
     """At least float32: a product of soft gates underflows half precision."""
     return torch.promote_types(tensor.dtype, torch.float32)
+
+
+def without_autocast(tensor: Tensor) -> AbstractContextManager[object]:
+    """Entering an autocast context takes as long as three small operations, so only if need be."""
+    device = tensor.device.type
+    return (
+        torch.autocast(device, enabled=False)
+        if torch.is_autocast_enabled(device)
+        else nullcontext()
+    )

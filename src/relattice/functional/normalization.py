@@ -71,7 +71,9 @@ def context_norm(
         count = count[..., -1:, :].clamp(min=1)
         centred = zero_padding(values - values.sum(-2, keepdim=True) / count, mask)
         variance = centred.square().sum(-2, keepdim=True) / count
-    output = torch.addcmul(shift, centred, gain * (variance + EPSILON).rsqrt())
+    # A vector, because the ONNX optimiser takes so small a scalar for zero and drops the sum.
+    epsilon = values.new_full(gain.shape, EPSILON)
+    output = torch.addcmul(shift, centred, gain * (variance + epsilon).rsqrt())
     return zero_padding(output, mask).to(x.dtype)
 
 

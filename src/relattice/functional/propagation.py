@@ -17,8 +17,8 @@ Symbols = Float[Tensor, "heads #batch objects slice"]
 
 # Below this many edges, calling a hand-written backward pass costs more than it saves.
 MIN_HAND_WRITTEN_EDGES = 2**10
-# Beyond this many (4 MB in float32) they fall out of the cache, and tiles are faster.
-MAX_UNTILED_EDGES = 2**20
+# Beyond this many (8 MB in float32) they fall out of the cache, and tiles are faster.
+MAX_UNTILED_EDGES = 2**21
 # Beyond this many (64 MB) the backward pass computes them again instead of keeping them.
 MAX_STORED_EDGES = 2**24
 # Enough rows for efficient matrix products. Fixed, so a tile's memory is linear in objects.
@@ -43,7 +43,8 @@ def propagate(
         return edges(queries, keys, causal) @ symbols
     # Autocast does not reach a hand-written backward pass, so settle on its dtype here.
     keys, symbols = keys.to(queries.dtype), symbols.to(queries.dtype)
-    store, heads = count_edges(queries) <= MAX_STORED_EDGES, _heads_at_once(queries)
+    store = torch.is_grad_enabled() and count_edges(queries) <= MAX_STORED_EDGES
+    heads = _heads_at_once(queries)
     if heads >= len(queries):
         return _Propagation.apply(queries, keys, symbols, causal, store)[0]
     groups = zip(queries.split(heads), keys.split(heads), symbols.split(heads), strict=True)
@@ -51,10 +52,13 @@ def propagate(
 
 
 def _heads_at_once(queries: Tensor) -> int:
-    """As many as stay in a processor's cache. A GPU and the compiler do better with all."""
-    if torch.compiler.is_compiling() or not queries.is_cpu:
-        return len(queries)
-    return max(1, MAX_UNTILED_EDGES * len(queries) // count_edges(queries))
+    """Short sequences cannot be tiled by rows, so they stay in cache by taking fewer heads."""
+    heads = len(queries)
+    if torch.compiler.is_compiling() or not queries.is_cpu or queries.shape[2] > TILE_ROWS:
+        return heads
+    fitting = MAX_UNTILED_EDGES * heads // count_edges(queries)
+    # A power of two divides evenly among threads.
+    return heads if fitting >= heads else 2 ** max(1, fitting.bit_length() - 1)
 
 
 class _Propagation(torch.autograd.Function):

@@ -12,8 +12,8 @@ from relattice.functional.mask_arguments import (
     multiply,
     valid_batch,
 )
-from relattice.functional.masked_softmax import masked_softmax, working_dtype
-from relattice.functional.token_readout import TokenReadout
+from relattice.functional.masked_softmax import masked_softmax, without_autocast, working_dtype
+from relattice.functional.token_readout import finite_scores, read_tokens
 from relattice.lattice import IndexMap, Mask, expect_shape
 from relattice.lattice.mask import expect_integers
 from relattice.lattice.shapes import broadcast_batches
@@ -49,13 +49,12 @@ def token_attention(
         return output.expand(*batch, *output.shape[-2:]).contiguous()
 
     dtype = working_dtype(values)
-    with torch.autocast(values.device.type, enabled=False):
+    with without_autocast(values):
         present = _one_hot(tokens, scores, dtype).mT
         asking = present if query_tokens is None else _one_hot(query_tokens, scores, dtype).mT
         shown = multiply(mask, present if valid is None else present * valid.unsqueeze(-2))
-        tables = _finite(scores.to(dtype)), values.to(dtype)
-        per_sample = [table.expand(*batch, -1, -1) for table in tables]
-        return TokenReadout.apply(shown, asking, *per_sample)[0].to(values.dtype)
+        output = read_tokens(shown, asking, scores.to(dtype), values.to(dtype), batch)
+    return output.to(values.dtype)
 
 
 def token_attention_reference(
@@ -74,9 +73,9 @@ def token_attention_reference(
         hard = isinstance(mask, IndexMap)
         query_tokens = tokens.new_zeros(mask_shape(mask)[-2]) if hard else tokens
     dtype = working_dtype(values)
-    with torch.autocast(values.device.type, enabled=False):
+    with without_autocast(values):
         asking, present = _one_hot(query_tokens, scores, dtype), _one_hot(tokens, scores, dtype)
-        logits = asking @ _finite(scores.to(dtype)) @ present.mT
+        logits = asking @ finite_scores(scores.to(dtype)) @ present.mT
         weights = masked_softmax(logits, dense_mask(mask, valid, dtype))
         return (weights @ look_up(values, tokens).to(dtype)).to(values.dtype)
 
@@ -93,11 +92,6 @@ def look_up(table: Float[Tensor, "vocab dim"], tokens: Tensor) -> Tensor:
 
 def _one_hot(tokens: Tensor, scores: Tensor, dtype: torch.dtype) -> Tensor:
     return look_up(torch.eye(scores.shape[-1], dtype=dtype, device=scores.device), tokens)
-
-
-def _finite(scores: Tensor) -> Tensor:
-    """Scores of -inf forbid a pair of tokens, but would give NaN in a product with a one-hot."""
-    return scores.clamp(min=torch.finfo(scores.dtype).min / 4)
 
 
 def _check(

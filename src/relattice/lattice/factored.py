@@ -1,12 +1,22 @@
 """Soft masks: a Kronecker product of one matrix per axis, and weighted sums of those."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import torch
 from jaxtyping import Float
 from torch import Tensor
 
 from relattice.lattice.mask import Mask, matmul
 from relattice.lattice.shapes import Shape, broadcast_batches, expect_shape
+
+
+class Stack(NamedTuple):
+    """Terms that are all transposed or all not, so that one product can serve them together."""
+
+    rows: Float[Tensor, "*batch terms out_height height"]
+    columns: Float[Tensor, "*batch terms out_width width"]
+    transpose: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +25,6 @@ class LatticeMask(Mask):
 
     With `transpose`, the factors act on the transposed source, so that cell is (b, a).
 
-    >>> import torch
     >>> LatticeMask(torch.eye(1), torch.eye(2).flip(0)).dense()
     tensor([[0., 1.],
             [1., 0.]])
@@ -38,6 +47,10 @@ class LatticeMask(Mask):
     def shapes(self) -> tuple[Shape, Shape]:
         (out_height, height), (out_width, width) = self.rows.shape[-2:], self.columns.shape[-2:]
         return (out_height, out_width), (width, height) if self.transpose else (height, width)
+
+    def stacks(self) -> list[Stack]:
+        """This mask as a sum of one term."""
+        return [Stack(self.rows.unsqueeze(-3), self.columns.unsqueeze(-3), self.transpose)]
 
     def dense(self) -> Float[Tensor, "*batch out_cells cells"]:
         product = self.rows[..., :, None, :, None] * self.columns[..., None, :, None, :]
@@ -98,13 +111,34 @@ class MaskSum(Mask):
             for weight, term in zip(self.weights.unbind(-1), self.terms, strict=True)
         ]
 
+    def stacks(self) -> list[Stack]:
+        """The weighted terms in one or two stacks, each with all the batch axes."""
+        batch, weights, found = self.batch_shape, self.weights.unbind(-1), []
+        for transpose in (False, True):
+            chosen = [n for n, term in enumerate(self.terms) if term.transpose == transpose]
+            if chosen:
+                rows = torch.stack([self.terms[n].rows.expand(*batch, -1, -1) for n in chosen], -3)
+                columns = [self.terms[n].columns.expand(*batch, -1, -1) for n in chosen]
+                shares = torch.stack([weights[n] for n in chosen], -1)[..., None, None]
+                found.append(Stack(shares * rows, torch.stack(columns, -3), transpose))
+        return found
+
     def dense(self) -> Float[Tensor, "*batch out_cells cells"]:
         first, *others = [term.dense() for term in self.weighted_terms()]
         return sum(others, first)
 
     def _multiply(self, planes: Tensor) -> Tensor:
-        first, *others = [term._multiply(planes) for term in self.weighted_terms()]
-        return sum(others, first)
+        # Unlike `@`, einsum makes one large product of samples that share a mask, and of heads
+        # that share planes. ONNX wants as many batch axes on both sides.
+        axes = max(planes.ndim, len(self.batch_shape) + 3)
+        planes, parts = planes[(None,) * (axes - planes.ndim)], []
+        for rows, columns, transpose in self.stacks():
+            rows, columns = (f[(None,) * (axes - f.ndim)].to(planes.dtype) for f in (rows, columns))
+            moved = torch.einsum(
+                "...dab,...tjb->...dtaj", planes.mT if transpose else planes, columns
+            )
+            parts.append(torch.einsum("...dtaj,...tia->...dij", moved, rows))
+        return sum(parts[1:], parts[0])
 
     def __matmul__(self, first: "LatticeMask | MaskSum") -> "MaskSum":
         """The matrix product, with one term for each pair of terms."""
