@@ -1,0 +1,1 @@
+"""Every feature beside its alternatives: `python -m benchmarks.speed`. See docs/speed.md."""
