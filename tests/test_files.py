@@ -25,7 +25,7 @@ assert "torch" not in sys.modules
 def test_files_past_the_limits_are_refused_under_a_memory_cap(tmp_path):
     oversized = {
         "10,000,000 values": "[" + "0," * 10_000_001 + "0]",
-        "1,000,000 lists and objects": "[" + "[]," * 1_000_000 + "[]]",
+        "1,000,000 lists, objects and keys": "[" + "[]," * 1_000_000 + "[]]",
         "64 levels": "[" * 100_000,
         "128 cells a side": f"[[{[[0] * 1000] * 1000}, [[0]]]]",
         "100 examples": str([[[[0]], [[0]]]] * 10_000),

@@ -15,7 +15,7 @@ MAX_JSON_BYTES = 64 * 2**20
 MAX_JSON_VALUES = 10_000_000
 """All of ARC-2 has 2 million. Values are counted by their commas, before any is parsed."""
 MAX_JSON_CONTAINERS = 1_000_000
-"""Lists and objects, counted by their brackets. Each takes far more memory than its text."""
+"""Lists, objects and keys, counted by brackets and colons. Each costs far more than a number."""
 MAX_JSON_DEPTH = 64
 """A Kaggle file nests 6 deep, and a saved rule about 12."""
 
@@ -27,7 +27,7 @@ def read_json(path: Path) -> Any:
     for count, limit, what in (
         (len(data), MAX_JSON_BYTES, "bytes"),
         (data.count(b","), MAX_JSON_VALUES, "values"),
-        (data.count(b"[") + data.count(b"{"), MAX_JSON_CONTAINERS, "lists and objects"),
+        (sum(map(data.count, b"[{:")), MAX_JSON_CONTAINERS, "lists, objects and keys"),
     ):
         if count > limit:
             raise ValueError(f"{path}: expected at most {limit:,} {what}, received more")

@@ -9,11 +9,13 @@ from torch.distributed import HashStore
 
 from relattice.arc import batch
 from relattice.arc.batch import Settings
+from relattice.arc.hints.cues import Cue
+from relattice.arc.hints.hint import Hint
 from relattice.arc.outcomes import key_of
 from relattice.arc.tasks import parse_task
 from relattice.arc.team import Team
 
-SETTINGS = Settings()
+SETTINGS = Settings(time_limit=1e6, hint=Hint.of(Cue.MIRROR))
 DOCUMENTS = {
     f"t{colour}": {"train": batch.WARM_UP_PAIRS, "test": [{"input": [[colour, 8, 9]]}]}
     for colour in range(4)
@@ -26,7 +28,7 @@ def offered():
     tasks = [parse_task(name, document) for name, document in DOCUMENTS.items()]
     keyed, store = {key_of(task, SETTINGS): task for task in tasks}, HashStore()
     leader = Team(store, 0, 2)
-    leader.offer(keyed)
+    leader.offer(keyed, SETTINGS)
     return leader, Team(store, 1, 2), keyed
 
 
@@ -38,7 +40,7 @@ def gathered(leader, tasks):
 
 def test_a_faster_process_takes_more_and_no_task_is_solved_twice(offered, monkeypatch):
     leader, other, tasks = offered
-    assert other.assist(SETTINGS, 1) == 3
+    assert other.assist(1) == 3
     calls, real = [], batch.search
     monkeypatch.setattr(batch, "search", lambda *a, **k: calls.append(a) or real(*a, **k))
     assert gathered(leader, tasks) == RIGHT and len(calls) == 1
@@ -49,9 +51,10 @@ def test_the_tasks_of_a_lost_process_are_solved_by_the_leader(offered):
     assert gathered(leader, tasks) == RIGHT
 
 
-def test_a_process_with_other_settings_gives_no_answers(offered):
+def test_a_process_with_another_version_gives_no_answers(offered, monkeypatch):
+    monkeypatch.setattr("relattice.arc.outcomes.solver_version", lambda: "another")
     with pytest.raises(ValueError, match="process 1 differs from process 0"):
-        offered[1].assist(Settings("high"), 1)
+        offered[1].assist(1)
 
 
 def test_two_processes_under_torchrun_with_no_shared_folder(tmp_path):

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from relattice.arc import batch, outcomes
+from relattice.arc.hints.hint import Hint
 from relattice.cli.main import main
 
-COMMAND = ["solve", "tasks.json", "--out", "out.json"]
+COMMAND = ["solve", "tasks.json", "--out", "out.json", "--jobs", "1"]
 OUT, JOURNAL = Path("out.json"), Path("out.json.progress")
 KILLED_AT_THE_THIRD = """
 import os, sys
@@ -53,13 +54,14 @@ def searched(tmp_path, monkeypatch):
     batch.warm_up()
     colours, real = Searches(), batch.search
 
-    def search(pairs, inputs, *rest, **options):
+    def search(pairs, inputs, **settings):
         if inputs[0][0, 0] == 3 and (third := colours.third):
             colours.third = None
             third()
         colours.append(inputs[0][0, 0])
-        return real(pairs, inputs, *rest, **options)
+        return real(pairs, inputs, "default", None)  # other settings would only take longer
 
+    monkeypatch.setattr("relattice.arc.hints.reading.read_hint", lambda _: Hint())
     monkeypatch.setattr(batch, "search", search)
     return colours
 
@@ -115,7 +117,18 @@ def test_a_failure_in_the_solver_costs_one_task_which_alone_is_tried_again(searc
     assert (searched, first_attempts()) == ([1, 2, 4, 3], WHOLE)
 
 
-@pytest.mark.parametrize("change", ["--effort=high", "--time-limit=999", "version", "task", "bit"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "--effort=high",
+        "--time-limit=999",
+        "--method=gradient",
+        "--hint=mirror",
+        "version",
+        "task",
+        "bit",
+    ],
+)
 def test_nothing_is_reused_that_could_now_be_different(searched, monkeypatch, change):
     searched.third = interrupt
     main(COMMAND)

@@ -10,6 +10,8 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
+from relattice.arc.hints.cues import Cue
+from relattice.arc.hints.hint import Hint
 from relattice.cli.main import COMMANDS, main
 
 MIRROR = {
@@ -201,3 +203,27 @@ def test_the_first_task_leaves_no_kernel_to_compile():
     done = subprocess.run([sys.executable, "-c", COUNT_KERNELS], check=True, capture_output=True)
     after_warming_up, after_solving = done.stdout.split()
     assert after_warming_up == after_solving != b"0"
+
+
+def test_a_hint_chooses_among_rules_and_its_text_is_never_printed(tasks, capsys, monkeypatch):
+    text, either = "<script>[red]\x1b[2J", {"train": [[[[1, 2], [2, 1]], [[2, 1], [1, 2]]]]}
+    (tasks / "either.json").write_text(json.dumps(either | {"test": {"input": [[1, 2], [3, 4]]}}))
+    for cue, answer in ((Cue.LEFT_RIGHT, [[2, 1], [4, 3]]), (Cue.TOP_BOTTOM, [[3, 4], [1, 2]])):
+        hints = {text: Hint.of(Cue.MIRROR, cue)}
+        monkeypatch.setattr("relattice.arc.hints.reading.read_hint", hints.pop)
+        assert main(["solve", "either.json", "tasks", "--hint", text, "--out", "out.json"]) == 0
+        assert json.loads((tasks / "out.json").read_text())["either"][0]["attempt_1"] == answer
+        printed = capsys.readouterr().out
+        assert f"Hint read as: mirror, {cue.value}" in printed and "script" not in printed
+        assert ("not as hinted" in printed) == (cue is Cue.TOP_BOTTOM)
+
+
+def test_the_gradient_method_gives_a_trained_rule_that_is_resumed_whole(tasks, capsys):
+    (tasks / "bad.json").write_text("{")  # so that the finished task is kept
+    command = ["solve", "tasks/[red]mirror.json", "bad.json", "--method", "gradient"]
+    main([*command, "--save-rule", "rule.json"])
+    first = (tasks / "rule.json").read_text()
+    assert json.loads(first)["rule"]["learned"]
+    main([*command, "--save-rule", "rule.json"])
+    assert "resuming: 1 of 1" in capsys.readouterr().err
+    assert (tasks / "rule.json").read_text() == first

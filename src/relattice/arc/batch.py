@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from relattice.arc.grids import Grid, Pair
+from relattice.arc.hints.hint import Hint
 from relattice.arc.search.effort import Effort
-from relattice.arc.solver import Solution, search
+from relattice.arc.solver import Method, Solution, search
 from relattice.arc.tasks import Task
 from relattice.files import collector_paused
 from relattice.workers import map_in_workers, use_one_thread
@@ -22,6 +23,8 @@ class Settings:
 
     effort: str | Effort = "default"
     time_limit: float | None = None
+    method: Method = "exact"
+    hint: Hint | None = None
 
 
 @dataclass(frozen=True)
@@ -82,13 +85,13 @@ def _fatal(question: Question) -> Outcome:
 
 def _attempt(settings: Settings, question: Question) -> Outcome:
     warm_up()
-    (pairs, inputs), start = question, time.process_time()
+    start = time.process_time()
     try:
-        solution = search(pairs, inputs, settings.effort, settings.time_limit)
+        solution = search(*question, **vars(settings))
     except Exception as error:
         if _interrupted(error):
             raise KeyboardInterrupt from None
-        return Outcome.failed(len(inputs), f"the solver failed with {error!r:.200}")
+        return Outcome.failed(len(question[1]), f"the solver failed with {error!r:.200}")
     return Outcome(solution, time.process_time() - start)
 
 

@@ -10,11 +10,12 @@ import os
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from torch import distributed
 
 from relattice.arc.batch import Keyed, Settings, solve_each
+from relattice.arc.hints.hint import Hint
 from relattice.arc.outcomes import dump_outcome, key_of, load_outcome
 from relattice.arc.tasks import Task, parse_task
 
@@ -40,13 +41,13 @@ class Team:
     def lead(self, tasks: Mapping[str, Task], settings: Settings, jobs: int) -> Keyed:
         """As `solve_each`, with the others' help."""
         with _connected():
-            self.offer(tasks)
+            self.offer(tasks, settings)
             yield from self.gather(tasks, settings, jobs)
 
-    def offer(self, tasks: Mapping[str, Task]) -> None:
+    def offer(self, tasks: Mapping[str, Task], settings: Settings) -> None:
         for number, (key, task) in enumerate(tasks.items()):
             self._put(f"task/{number}", json.dumps([key, task.content()]).encode())
-        self._put("count", b"%d" % len(tasks))
+        self._put("job", json.dumps([len(tasks), asdict(settings)]).encode())
 
     def gather(self, tasks: Mapping[str, Task], settings: Settings, jobs: int) -> Keyed:
         keys, unfinished, begun = list(tasks), set(tasks), set()
@@ -68,11 +69,15 @@ class Team:
             if not unfinished:
                 return
 
-    def assist(self, settings: Settings, jobs: int) -> int:
-        """Solve the leader's tasks until none is left, and say how many that were."""
+    def assist(self, jobs: int) -> int:
+        """Solve the leader's tasks under its settings until none is left, and say how many."""
         solved = 0
         with _connected():
-            tasks = (self._task(n, settings) for n in self._turns(int(self._get("count"))))
+            count, given = json.loads(self._get("job"))
+            if hint := given["hint"]:
+                given["hint"] = Hint(tuple(hint["chances"]), hint["tokens"])
+            settings = Settings(**given)
+            tasks = (self._task(number, settings) for number in self._turns(count))
             for key, outcome in solve_each(tasks, settings, jobs):
                 self._put(f"outcome/{key}", dump_outcome(outcome))
                 self.store.append("posted", f"{key} ")
@@ -90,7 +95,7 @@ class Team:
         key, content = json.loads(self._get(f"task/{number}"))
         if key_of(task := parse_task(key, content), settings) != key:
             raise ValueError(
-                f"process {self.rank} differs from process 0 in its options, or in its version "
+                f"process {self.rank} differs from process 0 in its version "
                 "of relattice, torch, NumPy or numba"
             )
         return key, task

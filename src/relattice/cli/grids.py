@@ -7,6 +7,8 @@ from rich.console import Console, Group
 from rich.text import Text
 
 from relattice.arc.grids import PALETTE, Grid
+from relattice.arc.hints.hint import Hint
+from relattice.arc.hints.marks import cues_of
 from relattice.arc.scoring import ATTEMPTS, verdict
 from relattice.arc.solver import Solution
 from relattice.arc.tasks import Task
@@ -31,7 +33,9 @@ def show_grids(console: Console, grids: Sequence[tuple[str, Grid]], digits: bool
     console.print()
 
 
-def show_solution(console: Console, task: Task, solution: Solution, digits: bool) -> None:
+def show_solution(
+    console: Console, task: Task, solution: Solution, digits: bool, hint: Hint | None
+) -> None:
     console.rule(Text(printable(task.id)), align="left")
     examples = [
         (f"{side} {number}", grid)
@@ -41,11 +45,12 @@ def show_solution(console: Console, task: Task, solution: Solution, digits: bool
     show_grids(console, examples, digits)
     if solution.cut_short:
         console.print("The time limit cut the search short.")
-    if solution.best is None:
+    if (rule := solution.rule) is None:
         console.print("No rule found.\n")
         return
+    if hint and not rule.program.learned and (lacking := hint.besides(cues_of(rule.program))):
+        console.print(f"The examples come first: the rule is not as hinted ({', '.join(lacking)}).")
     if not task.test_inputs:
-        rule = solution.best.build()
         console.print(f"{rule.explain()}\nConfidence {rule.confidence:.2f}.\n")
     told = None
     tests = zip(task.test_inputs, task.test_outputs, solution.answers, strict=True)

@@ -14,6 +14,7 @@ from relattice.files import collector_paused
 
 if TYPE_CHECKING:
     from relattice.arc.batch import Outcome, Settings
+    from relattice.arc.hints.hint import Hint
     from relattice.arc.tasks import Task
 
 MOST_SHOWN = 5
@@ -37,6 +38,10 @@ class Solve:
     """Processes. By default one a core for a large set, up to 8."""
     effort: Literal["default", "high"] = "default"
     """high searches about four times as long."""
+    method: Literal["exact", "gradient"] = "exact"
+    """gradient trains a LatFormer on each task by descent, which takes longer."""
+    hint: str | None = None
+    """A sentence, such as "mirror it left to right", that chooses among the rules that fit."""
     time_limit: float | None = None
     """Seconds a task, after which the best rule so far is used."""
     picture: Path | None = None
@@ -63,8 +68,8 @@ class Solve:
             from relattice.arc.team import Team
             from relattice.cli.solving import solve_tasks
 
-        team = Team.join() if under_torchrun else None
-        outcomes = solve_tasks(tasks, self._settings(), self.jobs, team, files.journal)
+        settings, team = self._settings(), Team.join() if under_torchrun else None
+        outcomes = solve_tasks(tasks, settings, self.jobs, team, files.journal)
         solutions = {name: outcome.solution for name, outcome in outcomes.items()}
         submission = {
             name: [[answer.grid for answer in answers] for answers in solution.answers]
@@ -76,7 +81,7 @@ class Solve:
         if files.journal and not faulty:  # else the next run solves only what was mended
             files.journal.unlink(missing_ok=True)
 
-        self._show(tasks, outcomes)
+        self._show(tasks, outcomes, settings.hint)
         _summarise(list(outcomes.values()), unreadable=len(found.faults))
         print_score(submission, tasks)
         for path in written:
@@ -93,25 +98,34 @@ class Solve:
     def _settings(self) -> "Settings":
         from relattice.arc.batch import Settings
 
-        return Settings(self.effort, self.time_limit)
+        if self.hint is None:
+            return Settings(self.effort, self.time_limit, self.method)
+        from relattice.arc.hints.reading import read_hint
+
+        # Read here, once, so that no other process loads the language model.
+        return Settings(self.effort, self.time_limit, self.method, read_hint(self.hint))
 
     def _assist(self) -> int:
         with collector_paused():
             from relattice.arc.team import Team
 
         team = Team.join()
-        solved = team.assist(self._settings(), self.jobs or 1)
+        solved = team.assist(self.jobs or 1)
         complain(f"process {team.rank} took {solved} of the tasks")
         return 0
 
-    def _show(self, tasks: "list[Task]", outcomes: "dict[str, Outcome]") -> None:
+    def _show(
+        self, tasks: "list[Task]", outcomes: "dict[str, Outcome]", hint: "Hint | None"
+    ) -> None:
         from relattice.cli.grids import show_solution
 
+        if hint:
+            console().print(f"Hint read as: {hint}")
         for task in tasks:
             if failure := outcomes[task.id].failure:
                 complain(f"task {task.id}: {failure}")
             elif self.show or len(tasks) <= MOST_SHOWN:
-                show_solution(console(), task, outcomes[task.id].solution, self.digits)
+                show_solution(console(), task, outcomes[task.id].solution, self.digits, hint)
 
 
 def _summarise(outcomes: "list[Outcome]", unreadable: int) -> None:

@@ -1,7 +1,6 @@
 """The work behind `relattice solve`: starting the solver, resuming, and showing progress."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from numba.core.event import Event, Listener, install_listener
@@ -14,7 +13,7 @@ from relattice.arc.tasks import Task
 from relattice.arc.team import Team
 from relattice.cli.output import complain, console
 
-TASKS_A_JOB = 20
+TASKS_A_JOB = {"exact": 20, "gradient": 2}
 """Fewer than this do not repay starting a process."""
 MOST_DEFAULT_JOBS = 8
 
@@ -48,7 +47,7 @@ def solve_tasks(
     if team:
         arriving = team.lead(waiting, settings, jobs or 1)
     else:
-        arriving = solve_each(waiting.items(), settings, _jobs(jobs, waiting))
+        arriving = solve_each(waiting.items(), settings, _jobs(jobs, len(waiting), settings))
     status = console(stderr=True)
     try:
         for key, outcome in track(
@@ -72,6 +71,6 @@ def solve_tasks(
     return {name: outcomes[key] for name, key in keys.items()}
 
 
-def _jobs(asked: int | None, waiting: Mapping[str, Task]) -> int:
-    worthwhile = min(os.cpu_count() or 1, MOST_DEFAULT_JOBS, len(waiting) // TASKS_A_JOB)
-    return min(asked or worthwhile, len(waiting))
+def _jobs(asked: int | None, tasks: int, settings: Settings) -> int:
+    worthwhile = min(os.cpu_count() or 1, MOST_DEFAULT_JOBS, tasks // TASKS_A_JOB[settings.method])
+    return min(asked or worthwhile, tasks)
