@@ -224,6 +224,7 @@ def test_a_bad_file_is_named(tmp_path, name, content, message):
         (["a/1.png", "b/1.png"], "2 different pictures"),
         (["train/a/1.png", "train/b/1.png", "holdout/a/1.png"], "a split or a class"),
         (["train/a/1.png", "train_2/a/1.png", "test/a/1.png"], "one folder for a split"),
+        (["art/cat/1.png", "art/dog/1.png", "photo/cat/1.png", "photo/dog/1.png"], "either level"),
         ([f"{name}/{number}.png" for name in "ab" for number in range(3)], "1 to 5 pictures"),
     ],
 )

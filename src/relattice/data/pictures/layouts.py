@@ -93,6 +93,13 @@ def _classes(folder: Path) -> Classes:
     folder, parts = _unwrapped(folder)
     if not parts:
         raise ValueError(f"{folder}: expected a subfolder of pictures for each class, found none")
+    first, *others = ({class_key(inner.name) for inner in _parts(part)} for part in parts)
+    if len(first) > 1 and others and all(inner == first for inner in others):
+        raise ValueError(
+            f"{folder}: every folder has the same subfolders, such as {min(first)!r}, so either "
+            f"level may be the classes. For the inner one, name a folder such as {parts[0].name!r} "
+            "by itself. For the outer one, move the pictures up"
+        )
     named: dict[str, Path] = {}
     for part in parts:
         if (other := named.setdefault(class_key(part.name), part)) != part:
