@@ -46,6 +46,33 @@ def test_gradient_descent_recovers_a_hidden_action(family, seed):
     assert torch.equal(model.harden()(unseen).argmax(1), hidden(unseen))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_learns_a_move_and_a_recolouring_together(seed):
+    torch.manual_seed(seed)
+    hidden, palette = (
+        Translation(3, 6, cyclic=True) @ DIHEDRAL[1 + seed],
+        torch.tensor([0, 2, 3, 4, 5, 1]),
+    )
+    x, unseen = Frame(*SHAPE)(grids(16)[:, :5, :6]).chunk(2)
+    model = train(LatFormer(SHAPE, vocab=VOCAB), x, palette[hidden(x)], steps=40)
+    assert torch.equal(model.harden()(unseen).argmax(1), palette[hidden(unseen)])
+
+
+def test_a_plain_move_keeps_tokens_that_training_never_showed():
+    torch.manual_seed(0)
+    x, unseen = grids(4) % 3, grids(20)
+    model = train(LatFormer(SHAPE, vocab=VOCAB), x, x.flip(-1))
+    assert torch.equal(model(unseen).argmax(1), unseen.flip(-1))
+
+
+@pytest.mark.parametrize("fit", [train, LatFormer.solve])
+@pytest.mark.parametrize("hidden", [Translation(1, 2), Translation(3, 4, cyclic=True)])
+def test_where_nothing_crosses_the_edge_a_short_move_is_a_shift_and_a_long_one_a_roll(hidden, fit):
+    torch.manual_seed(0)
+    x = Frame(*SHAPE)(1 + grids(4)[:, :3, :3] % (VOCAB - 1))
+    assert fit(LatFormer(SHAPE, vocab=VOCAB), x, hidden(x)).explain() == str(hidden)
+
+
 def test_recovers_and_explains_an_action_on_features():
     hidden, (x, unseen) = Translation(2, -1) @ DIHEDRAL[1], torch.randn(2, 8, 3, *SHAPE)
     model = train(LatFormer(SHAPE, channels=3), x, hidden(x))

@@ -12,6 +12,9 @@ from relattice.lattice.shapes import Shape
 from relattice.lattice.simplification import effect
 from relattice.lattice.translation import Translation
 
+# A shift this far along both axes still keeps more than half of the lattice.
+SHORT_SHARE = 1 / 4
+
 
 class Expert(ABC):
     """A family of actions, as steps that apply one after another.
@@ -30,7 +33,11 @@ class Expert(ABC):
 
 @dataclass(frozen=True)
 class TranslationExpert(Expert):
-    """Any translation, with a gate per axis. It may wrap around or not, unless `cyclic` says."""
+    """Any translation, with a gate per axis. It may wrap around or not, unless `cyclic` says.
+
+    Examples that push nothing over the edge fit both. A short move is then taken for a shift,
+    and a long one for a roll: a shift loses ever more of the lattice, and a roll nothing.
+    """
 
     cyclic: bool | None = None
     # Spread out: a shift along one axis gets a gradient only through the right one on the other.
@@ -45,7 +52,9 @@ class TranslationExpert(Expert):
     def _moves(self, size: int) -> list[tuple[int, bool]]:
         rolls = [(offset, True) for offset in range(-((size - 1) // 2), size // 2 + 1)]
         shifts = [(offset, False) for offset in range(1 - size, size)]
-        return [move for move in rolls + shifts if self.cyclic in (None, move[1])]
+        short = [move for move in shifts if abs(move[0]) <= SHORT_SHARE * size]
+        moves = dict.fromkeys(short + rolls + shifts)
+        return [move for move in moves if self.cyclic in (None, move[1])]
 
 
 @dataclass(frozen=True)

@@ -12,20 +12,31 @@ from relattice.functional import masked_attention, token_attention
 from relattice.functional.mask_arguments import covered_share
 from relattice.functional.token_attention import look_up
 from relattice.lattice import Mask, expect_shape
+from relattice.nn.gates import GATE_GAIN
 
 # The probability left for a token that no head shows. It bounds the loss of a noisy cell, and
-# the distance that the correction must cover to recolour one.
+# the distance that the correction must cover to overrule the heads.
 UNSEEN_PROBABILITY = 1e-3
+# The share of a repainted token that is spread over all tokens. Where keeping the tokens explains
+# the examples too, this price makes it win, and then it holds for tokens that they never showed.
+REPAINTING_PRICE = 0.3
 # Scores only reweight cells within the mask, so narrow queries and keys are enough.
 SCORE_DIM = 16
 
 
 class TokenCells(nn.Module):
-    """Cells are tokens, and a head's result is a distribution over tokens."""
+    """Cells are tokens, and a head's result is a distribution over tokens.
+
+    A gate decides whether the result keeps its tokens or goes through a learned palette. The
+    palette learns as fast as the masks' gates, which would otherwise chase chance matches.
+    Token 0 has a gate of its own: as padding it covers most cells, and would outvote the rest.
+    """
 
     def __init__(self, vocab: int, heads: int) -> None:
         super().__init__()
         self.scores = nn.Parameter(torch.zeros(heads, vocab, vocab))
+        self.palette = nn.Parameter(torch.zeros(vocab, vocab))
+        self.keep_or_repaint = nn.Parameter(torch.zeros(2, 2))
 
     def planes(self, x: Tensor) -> Tensor:
         expect_shape("x", x, "batch", "height", "width")
@@ -42,7 +53,12 @@ class TokenCells(nn.Module):
         return torch.lerp(one_hots[0], shown, covered_share(mask, None, shown))
 
     def decode(self, moved: Tensor) -> Tensor:
-        return (moved + UNSEEN_PROBABILITY).log()
+        vocab = len(self.palette)
+        fill, others = (GATE_GAIN * self.keep_or_repaint).softmax(dim=-1)[:, 1:].split(1)
+        palette = (GATE_GAIN * self.palette).softmax(dim=-1)
+        palette = (1 - REPAINTING_PRICE) * palette + REPAINTING_PRICE / vocab
+        repaint, one_hots = torch.cat([fill, others.expand(vocab - 1, 1)]), self._one_hots()
+        return (moved @ (one_hots + repaint * (palette - one_hots)) + UNSEEN_PROBABILITY).log()
 
     def _one_hots(self) -> Tensor:
         return torch.eye(self.scores.shape[-1], dtype=self.scores.dtype, device=self.scores.device)

@@ -60,6 +60,16 @@ class Gates(nn.Module):
         summary = nn.functional.layer_norm(summary, (HIDDEN_DIM,))
         return logits + self.write(summary).unflatten(-1, self.constant.shape)
 
+    @torch.no_grad()
+    def assign(self, logits: Float[Tensor, " choices"]) -> None:
+        """Make the one head of free gates give these logits."""
+        if (self.source, len(self.constant)) != ("free", 1):
+            raise ValueError(
+                "expected gates='free' and heads=1, "
+                f"received gates={self.source!r}, heads={len(self.constant)}"
+            )
+        self.constant.copy_(logits / GATE_GAIN)
+
     def _pool(self, cells: Tensor | None, valid: Tensor | None) -> Tensor:
         if cells is None:
             raise ValueError("expected an input for gates='input', received None")

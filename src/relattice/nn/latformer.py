@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from relattice.functional.mask_arguments import valid_batch
 from relattice.lattice import EXPERTS, Action, Expert, expect_shape
 from relattice.nn.cell_kinds import FeatureCells, TokenCells
+from relattice.nn.exact_gates import matches
 from relattice.nn.gates import GateSource
 from relattice.nn.mask_generator import MaskGenerator
 
@@ -20,8 +21,9 @@ class LatFormer(nn.Module):
     `[batch, channels, height, width]` becomes `[batch, channels, *shape]`. A smaller input sits
     in the top left corner of `shape`; the rest, and all that an action leaves empty, is 0.
 
-    The output is the heads' mean plus a correction that starts at zero. So the loss judges the
-    masks' own output from the first step, which is what makes the gates train reliably.
+    The output is the heads' mean, whose tokens a palette may repaint, plus a correction that
+    starts at zero. So the loss judges the masks' own output from the first step, which is what
+    makes the gates train reliably.
 
     >>> model = LatFormer((6, 6), vocab=10)
     >>> model(torch.randint(10, (2, 4, 5))).shape
@@ -67,6 +69,25 @@ class LatFormer(nn.Module):
         views = torch.cat([own.unsqueeze(1), moved], dim=1).transpose(1, 2).flatten(2)
         output = self.cells.decode(moved.mean(1)) + self.correction(views)
         return output.mT.unflatten(-1, self.masks.shape)
+
+    @torch.no_grad()
+    def solve(self, x: Tensor, y: Tensor, valid: Tensor | None = None) -> "LatFormer":
+        """Set the gates, with no training, to the action that brings `x` closest to `y`.
+
+        Every action of the experts is scored: by its wrong tokens, or by its squared error. Of
+        equally good ones the simplest wins. It takes free gates, one head, and cells² memory.
+        """
+        sources, targets = self._place(x, valid)[0], self.cells.planes(y)
+        height, width = self.masks.shape
+        axes = ("batch", len(x)), "channels", ("height", height), ("width", width)
+        expect_shape("y", targets, *axes)
+        cells = sources, targets.flatten(2).mT, torch.zeros_like(sources[:1, :1])
+        sources, targets, empty = (self.cells.encode(each).float() for each in cells)
+        if not (len(x) and sources.isfinite().all() and targets.isfinite().all()):
+            raise ValueError("x, y: expected finite examples, received none, NaN or infinity")
+        with torch.autocast(x.device.type, enabled=False):
+            self.masks.solve(matches(sources, targets, empty.flatten()))
+        return self
 
     def harden(self, hard: bool = True) -> "LatFormer":
         """Let every gate take its likeliest choice, or go back to soft gates. Like `eval`, this

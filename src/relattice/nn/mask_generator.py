@@ -22,12 +22,15 @@ from relattice.lattice import (
 )
 from relattice.lattice.experts import split_experts
 from relattice.lattice.shapes import lattice_shape
+from relattice.nn.exact_gates import best_choices
 from relattice.nn.gated_step import GatedStep
 from relattice.nn.gates import Gates, GateSource
 
 # Every choice keeps a share of this much, so a gate never rounds to an exact 0 or 1 and masks
 # stay clear of the slow, imprecise floats next to zero.
 GATE_FLOOR = 1e-6
+# The lead of a solved gate's choice. It leaves the others less than the floor.
+DECIDED_LOGIT = 20.0
 
 
 class MaskGenerator(nn.Module):
@@ -98,6 +101,14 @@ class MaskGenerator(nn.Module):
         """`[sample][head]`: the action that the hardened mask performs, exactly."""
         chosen = torch.stack(self._choose(self._logits(cells, valid, context)), dim=-1)
         return [[self._action(choices) for choices in sample] for sample in chosen.tolist()]
+
+    def solve(self, matches: Tensor) -> None:
+        """Set free gates to the action whose cells match best; see `exact_gates.matches`."""
+        turn, *later = best_choices(matches, self.turn, self._steps())
+        own = [torch.eye(count)[choice] for count, choice in zip(self.choices, later, strict=True)]
+        logits = torch.zeros(len(self.branches), 1 + sum(self.choices))
+        logits[turn] = DECIDED_LOGIT * torch.cat([torch.ones(1), *own])
+        self.gates.assign(logits.flatten())
 
     def _steps(self) -> list[GatedStep]:
         return cast(list[GatedStep], list(self.steps))

@@ -73,5 +73,5 @@ BASELINES = {
     "pixelcnn": Baseline(PixelCNN, 1e-2),
     "transformer": Baseline(Transformer, 3e-2),
     "augmented-transformer": Baseline(Transformer, 3e-2, augmented=True),
-    "dnc": Baseline(DNC, 1e-2),
+    "dnc": Baseline(DNC, 3e-2),
 }

@@ -13,6 +13,8 @@ from relattice.models.memory import TINY, match_content, overwrite
 READ_MODES = 3
 # Whether to free the slot just read, whether to write to a free slot, and whether to write.
 GATES = 3
+# All cells of a row share one small code for the tokens, so that a row fits into a slot.
+CELL_DIM = 8
 
 
 class Memory(NamedTuple):
@@ -73,18 +75,21 @@ class DNC(nn.Module):
 
     def __init__(self, shape: Shape, vocab: int, dim: int = 64) -> None:
         super().__init__()
-        self.vocab, self.dim, row = vocab, dim, shape[1] * vocab
-        self.embed = nn.Linear(row, dim)
+        self.dim, row = dim, shape[1] * CELL_DIM
+        self.embed = nn.Sequential(
+            nn.Embedding(vocab, CELL_DIM), nn.Flatten(2), nn.Linear(row, dim)
+        )
         self.clock = nn.Parameter(torch.randn(2 * shape[0], dim) / dim**0.5)
         self.controller = nn.LSTMCell(2 * dim, dim)
         self.controls = nn.Linear(dim, 4 * dim + 2 + GATES + READ_MODES)
-        self.readout = nn.Linear(3 * dim, row)
+        cells = nn.Unflatten(-1, (shape[1], CELL_DIM))
+        self.readout = nn.Sequential(nn.Linear(3 * dim, row), cells, nn.Linear(CELL_DIM, vocab))
 
     def forward(
         self, grids: Int[Tensor, "batch height width"]
     ) -> Float[Tensor, "batch vocab height width"]:
         height = grids.shape[1]
-        rows = self.embed(nn.functional.one_hot(grids, self.vocab).flatten(2).to(self.clock.dtype))
+        rows = self.embed(grids)
         memory, state = Memory.empty(rows, height, self.dim), None
         read, outputs = torch.zeros_like(rows[:, 0]), []
         for row in (rows.repeat(1, 2, 1) + self.clock).unbind(dim=1):
@@ -93,4 +98,4 @@ class DNC(nn.Module):
             read = (memory.reading @ memory.slots).squeeze(1)
             outputs.append((row, state[0], read))
         features = torch.stack([torch.cat(parts, dim=-1) for parts in outputs[height:]], dim=1)
-        return self.readout(features).unflatten(-1, (-1, self.vocab)).movedim(-1, 1)
+        return self.readout(features).movedim(-1, 1)

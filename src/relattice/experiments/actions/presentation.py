@@ -1,0 +1,120 @@
+"""Sample efficiency as tables and as a plot."""
+
+import math
+from collections.abc import Iterator, Mapping
+from operator import attrgetter
+
+from matplotlib.figure import Figure
+
+from relattice.experiments.actions.outline import POINTS, Family
+from relattice.experiments.outline import Arm
+from relattice.experiments.report.curves import GRID, INK, pens
+from relattice.experiments.report.estimate import Estimate
+from relattice.experiments.report.groups import Group
+from relattice.experiments.report.presentation import Presentation
+from relattice.experiments.report.table import Cell, Line, Rank, Table, accuracy_cell
+
+LEARNED = 0.99
+NEEDED_NOTE = (
+    f"Examples needed: the fewest of those tried whose mean exact match reaches {LEARNED:.0%}. "
+    "After >: the most that were tried, and the (best exact match, in %)."
+)
+# With more arms, the table of every point is for the page alone.
+MOST_ARMS_IN_FULL = 2
+PANELS_IN_A_ROW, PANEL_INCHES, LEGEND_INCHES = 4, (2.3, 1.9), 0.6
+
+Curve = Mapping[int, Estimate]
+"""Exact match by the number of examples."""
+
+
+class ActionsPresentation(Presentation):
+    def tables(self, group: Group) -> Iterator[Table]:
+        if not group.settings.keys() <= POINTS.keys():
+            yield from super().tables(group)
+            return
+        families = _families(group)
+        needed = [
+            Line(group.label(arm), [_needed(_curve(group, arm, family)) for family in families])
+            for arm in group.arms
+        ]
+        yield Table(group.name, "examples needed", families, [needed])
+
+        counts = _counts(group)
+        blocks = [[_line(group, arm, family) for arm in group.arms] for family in families]
+        rank: Rank = "breakdown" if len(group.arms) <= MOST_ARMS_IN_FULL else "appendix"
+        header = [f"{count:,}" for count in counts]
+        yield Table(group.name, "exact match by examples", header, blocks, rank).trimmed()
+
+    def figures(self, group: Group) -> Mapping[str, Figure]:
+        if not group.settings.keys() <= POINTS.keys():
+            return {}
+        return {"Exact match on unseen grids, by the number of training examples": plot(group)}
+
+
+def plot(group: Group) -> Figure:
+    """A panel for each family, and in it a curve for each model."""
+    families, counts, drawn = _families(group), _counts(group), {}
+    columns = min(len(families), PANELS_IN_A_ROW)
+    rows = math.ceil(len(families) / columns)
+    inches = PANELS_IN_A_ROW * PANEL_INCHES[0], rows * PANEL_INCHES[1] + LEGEND_INCHES
+    figure = Figure(inches, layout="constrained")
+    for number, family in enumerate(families):
+        axes = figure.add_subplot(rows, columns, number + 1)
+        # Earlier arms are wider and lie underneath, so that equal curves all stay visible.
+        for order, (arm, pen) in enumerate(pens(group).items()):
+            curve = {count: each for count, each in _curve(group, arm, family).items() if each}
+            means, width = [100 * each.mean for each in curve.values()], 1.2 if order else 3.5
+            style = {"color": pen.colour, "linestyle": pen.style, "linewidth": width}
+            [drawn[group.label(arm)]] = axes.plot([*curve], means, marker=".", **style)
+        axes.set_xscale("log", base=2)
+        axes.set(ylim=(-4, 104), axisbelow=True)
+        axes.set_xticks(counts, [f"{count:,}" for count in counts], rotation=45 * (len(counts) > 6))
+        axes.minorticks_off()
+        axes.set_title(family, loc="left", size=9, color=INK)
+        axes.set_xlabel("examples", size=8, color=INK)
+        axes.set_ylabel("" if number % columns else "exact match, %", size=8, color=INK)
+        axes.tick_params(length=0, labelsize=8, labelcolor=INK)
+        axes.grid(color=GRID)
+        axes.spines[:].set_visible(False)
+    labels = [label.replace("$", r"\$") for label in drawn]  # or matplotlib reads a formula
+    place = {"loc": "outside lower center", "ncols": 5, "frameon": False}
+    figure.legend([*drawn.values()], labels, fontsize=8, labelcolor=INK, **place)
+    return figure
+
+
+def _families(group: Group) -> list[Family]:
+    return list(dict.fromkeys(POINTS[name].family for name in group.settings))
+
+
+def _counts(group: Group) -> list[int]:
+    return sorted({POINTS[name].examples for name in group.settings})
+
+
+def _curve(group: Group, arm: Arm, family: Family) -> Curve:
+    own = {row.setting for row in group.rows_of(arm) if POINTS[row.setting].family == family}
+    return {
+        POINTS[name].examples: group.only([name]).estimate(arm, attrgetter("accuracy"))
+        for name in group.settings
+        if name in own
+    }
+
+
+def _line(group: Group, arm: Arm, family: Family) -> Line:
+    curve = _curve(group, arm, family)
+    seeds = max(map(len, curve.values()), default=0)
+    cells = [accuracy_cell(curve[n], seeds) if n in curve else Cell() for n in _counts(group)]
+    return Line(f"{family}, {group.label(arm)}", cells)
+
+
+def _needed(curve: Curve) -> Cell:
+    means = {count: each.mean for count, each in curve.items() if each}
+    if not means:
+        return Cell()
+    notes = frozenset([NEEDED_NOTE])
+    for count, mean in means.items():
+        if mean >= LEARNED or math.isclose(mean, LEARNED):
+            return Cell(f"{count:,}", notes=notes)
+    return Cell(f"> {max(means):,}", f"({100 * max(means.values()):.1f})", notes=notes)
+
+
+PRESENTATION = ActionsPresentation
