@@ -122,3 +122,13 @@ def test_over_several_bands_of_unequal_height(kind, path, mask_batch, monkeypatc
     monkeypatch.setattr(banded_attention, "MAX_STORED_PAIRS", 10**6 if path == "stored" else 0)
     monkeypatch.setattr(banded_attention, "is_traced", lambda: path == "traced")
     compare(OPS[0], kind, torch.float64, (7, 4), (5, 6), (3, 2), mask_batch, padded=True)
+
+
+@pytest.mark.parametrize("op", OPS[::2])
+def test_a_backward_pass_leaves_what_was_stored_as_it_is(op):
+    mask, leaves = random_mask("sum", (2,), (3, 4), (3, 4), torch.float64)
+    x = leaf(torch.randn(12, 12), torch.float64)
+    output = op(torch.arange(12) if "token" in op.__name__ else x, x, x, mask)
+    loss = output.sin().sum()
+    first, second = (torch.autograd.grad(loss, [x, *leaves], retain_graph=True) for _ in range(2))
+    torch.testing.assert_close(first, second)

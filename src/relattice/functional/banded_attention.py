@@ -105,22 +105,24 @@ class _BandedAttention(torch.autograd.Function):
         memory = q.new_empty(2, _pairs(q, k, ctx.bands[0][1])) if stored is None else stored
         gradient = gradient / total
         mean = (gradient * output).sum(-1, keepdim=True)
-        to_q, to_k, to_v, *to_factors = (gradient.new_zeros(x.shape) for x in (q, k, v, *factors))
+        # Transposed, because a product with few columns is up to three times slower.
+        parts = q, k.mT, v.mT, *factors
+        to_q, to_k, to_v, *to_factors = (gradient.new_zeros(part.shape) for part in parts)
         for rows, cells in ctx.bands:
             powers, weights = _buffers(memory, q, k, cells, stored is not None)
             mask = MaskParts(factors, labels, source).cut(rows)
             if stored is None:
                 _weigh(q[:, cells], k, mask, ctx.batch, powers, weights)
-            to_v.baddbmm_(weights.mT, gradient[:, cells])
+            to_v.baddbmm_(gradient[:, cells].mT, weights)
             to_weights = gradient[:, cells].bmm(v.mT).sub_(mean[:, cells])
             if any(ctx.needs_input_grad[8:]):
-                parts = mask.gradients((to_weights * powers).view(*ctx.batch, *powers.shape[1:]))
-                for to_factor, part in zip(to_factors, parts, strict=True):
+                to_mask = (to_weights * powers).view(*ctx.batch, *powers.shape[1:])
+                for to_factor, part in zip(to_factors, mask.gradients(to_mask), strict=True):
                     cut_band(to_factor, rows).add_(part)
             to_logits = to_weights.mul_(weights)
             to_q[:, cells] = to_logits.bmm(k)
-            to_k.baddbmm_(to_logits.mT, q[:, cells])
-        return None, None, None, None, None, to_q, to_k, to_v, *to_factors
+            to_k.baddbmm_(q[:, cells].mT, to_logits)
+        return None, None, None, None, None, to_q, to_k.mT, to_v.mT, *to_factors
 
 
 def _weigh(

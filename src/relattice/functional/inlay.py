@@ -6,6 +6,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
+from relattice.functional.onednn import bmm
 from relattice.functional.padding import check_objects, zero_padding
 from relattice.functional.propagation import Projected, edges, propagate
 from relattice.lattice.shapes import expect_shape
@@ -86,8 +87,8 @@ def project(x: Tensor, query: Tensor, key: Tensor) -> tuple[Projected, Projected
     _, batch, objects, _ = views.shape
     rows, leading, scale = views.flatten(1, 2), (heads, batch, objects), width**-0.5
     if _fold_is_cheaper(batch, objects, features, width):
-        return torch.bmm(rows, torch.bmm(query, key.mT) * scale).view(*leading, features), views
-    queries, keys = torch.bmm(rows, query) * scale, torch.bmm(rows, key)
+        return bmm(rows, bmm(query, key.mT) * scale).view(*leading, features), views
+    queries, keys = bmm(rows, query) * scale, bmm(rows, key)
     return queries.view(*leading, width), keys.view(*leading, width)
 
 

@@ -56,21 +56,24 @@ def context_norm(
     """
     _check_shapes(x, gain, shift, mask)
     values = _widened(x)
-    real = values.new_ones(x.shape[-2], 1) if mask is None else mask[..., None].to(values.dtype)
-    count = real.cumsum(-2)
     # Measured from the first real object, a constant feature is exactly zero. Otherwise the
     # rounding error of its mean would be divided by √EPSILON.
-    first = torch.where(real * count == 1, values.detach(), 0).sum(-2, keepdim=True)
+    if mask is None:
+        count = torch.arange(1, x.shape[-2] + 1, dtype=values.dtype, device=x.device)[:, None]
+        first = values.detach()[..., :1, :]
+    else:
+        count = mask[..., None].cumsum(-2, dtype=values.dtype)
+        first = values.detach().where(mask[..., None] & (count == 1), 0).sum(-2, keepdim=True)
+        count = count.clamp(min=1)
     values = zero_padding(values - first, mask)
     if causal:
-        count = count.clamp(min=1)
         centred = zero_padding(values - values.cumsum(-2) / count, mask)
         # Welford's increments are never negative, unlike E[x²] − E[x]² after rounding.
         variance = (centred.square() * (count / (count - 1).clamp(min=1))).cumsum(-2) / count
     else:
-        count = count[..., -1:, :].clamp(min=1)
-        centred = zero_padding(values - values.sum(-2, keepdim=True) / count, mask)
-        variance = centred.square().sum(-2, keepdim=True) / count
+        share = count[..., -1:, :].reciprocal()
+        centred = zero_padding(values - values.sum(-2, keepdim=True) * share, mask)
+        variance = (centred * centred).sum(-2, keepdim=True) * share
     # A vector, because the ONNX optimiser takes so small a scalar for zero and drops the sum.
     epsilon = values.new_full(gain.shape, EPSILON)
     output = torch.addcmul(shift, centred, gain * (variance + epsilon).rsqrt())

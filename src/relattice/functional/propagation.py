@@ -10,7 +10,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from relattice.functional.tanh import tanh
+from relattice.functional.onednn import tanh_
 
 Projected = Float[Tensor, "heads batch objects width"]
 Symbols = Float[Tensor, "heads #batch objects slice"]
@@ -31,7 +31,7 @@ def edges(queries: Projected, keys: Projected, causal: bool) -> Tensor:
     """The whole adjacency matrix, [heads, batch, objects, objects], by ordinary operations."""
     positions = torch.arange(keys.shape[2], device=keys.device)
     allowed = positions < positions[:, None] if causal else positions != positions[:, None]
-    return tanh(queries @ keys.mT) * allowed
+    return (queries @ keys.mT).tanh() * allowed
 
 
 def propagate(
@@ -128,7 +128,7 @@ def tile_rows(queries: Tensor) -> list[slice]:
 
 
 def _tile(queries: Tensor, keys: Tensor, causal: bool, rows: slice) -> Tensor:
-    return tanh(_cut_edges(queries[:, :, rows] @ keys.mT, causal, rows.start))
+    return tanh_(_cut_edges(queries[:, :, rows] @ keys.mT, causal, rows.start))
 
 
 def _cut_edges(scores: Tensor, causal: bool, first_row: int) -> Tensor:
