@@ -32,13 +32,29 @@ def rearranged(q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
     return weights @ v / weights.sum(-1, keepdim=True)
 
 
+def sdpa_under(q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
+    """The same as a bias, on `[batch, heads, cells, dim]`."""
+    return scaled_dot_product_attention(q, k, v, mask.log())
+
+
+def matrix(mask: Mask) -> Tensor:
+    """The dense mask. Beyond a few terms, one product for each stack beats adding them up."""
+    if not isinstance(mask, MaskSum) or len(mask.terms) <= 2:
+        return mask.dense()
+    first, *others = [
+        torch.einsum(f"...tia,...tjb->...ij{'ba' if transpose else 'ab'}", rows, columns)
+        for rows, columns, transpose in mask.stacks()
+    ]
+    return sum(others, first).flatten(-4, -3).flatten(-2)
+
+
 def formulas(mask: Mask, dtype: torch.dtype, compiled: bool) -> dict[str, Formula]:
     """Attention under `mask`, on `[batch, cells, dim]`. A hard mask is constant, so its matrix is
     built beforehand, for free."""
     if isinstance(mask, IndexMap):
-        matrix = mask.dense().to(dtype)
-        logarithm = matrix.log()
-        dense, bias = (lambda: matrix), (lambda: logarithm)
+        constant = mask.dense().to(dtype)
+        logarithm = constant.log()
+        dense, bias = (lambda: constant), (lambda: logarithm)
     else:
         dense, bias = mask.dense, lambda: _bias(mask)
 

@@ -31,7 +31,7 @@ class IndirectionShape:
     heads: int
 
     def __str__(self) -> str:
-        return f"{self.batch}, {self.objects}, {self.dim}, {self.heads}"
+        return f"{self.batch}×{self.objects}×{self.dim}, {self.heads} head{'s' * (self.heads > 1)}"
 
     def case(self, device: Any, dtype: torch.dtype, compiled: bool = True) -> Case:
         torch.manual_seed(0)

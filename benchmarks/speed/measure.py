@@ -20,7 +20,8 @@ Step = Callable[[], list[Tensor]]
 TURN_SECONDS = 0.04
 # What the last rival left behind no longer matters to a call as long as this.
 LONG_CALL_SECONDS = 0.15
-MIN_ROUNDS = 3
+# So many rounds at least, unless they would take longer than this.
+MIN_ROUNDS, PATIENCE_SECONDS = 3, 3
 # Relative error, in units of the last place, that sums of thousands of terms may reach.
 TOLERANCE_ULPS = {torch.float64: 2000, torch.float32: 2000, torch.float16: 50, torch.bfloat16: 12}
 MEGABYTE = 2**20
@@ -75,8 +76,8 @@ def median_seconds(
 ) -> dict[str, float]:
     """Every round gives each step a turn, so a slow spell hits all and their ratios survive it."""
     times: dict[str, list[float]] = {name: [] for name in steps}
-    end, rounds = time.perf_counter() + seconds, 0
-    while rounds < MIN_ROUNDS or time.perf_counter() < end:
+    start, rounds = time.perf_counter(), 0
+    while time.perf_counter() - start < max(seconds, PATIENCE_SECONDS * (rounds < MIN_ROUNDS)):
         rounds += 1
         for name, step in steps.items():
             turn = [_seconds(step, device)]

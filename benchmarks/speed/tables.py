@@ -1,0 +1,103 @@
+"""The results as the tables of docs/speed.md, and the file that holds both."""
+
+import json
+import statistics
+from dataclasses import asdict
+from pathlib import Path
+
+from benchmarks.speed.cases import OURS
+from benchmarks.speed.commands import BASELINE, Command
+from benchmarks.speed.measure import Figure
+from benchmarks.speed.record import FORMAT, Record, Row
+from benchmarks.speed.sections import SECTIONS
+from relattice.files import write_whole
+
+Table = list[list[str]]
+MISSING = "–"
+# The shapes of these sections belong together, so their speed-ups have a mean.
+WITH_MEAN = ("indirection", "single")
+
+
+def write(record: Record, path: Path) -> None:
+    document = {"format": FORMAT, **asdict(record), "tables": tables(record)}
+    text = json.dumps(document, indent=1, ensure_ascii=False)
+    write_whole(path, f"{text}\n".encode())
+
+
+def tables(record: Record) -> dict[str, Table]:
+    found = {"limits": _limits(record)}
+    for name, section in SECTIONS.items():
+        if rows := [row for row in record.rows if row.section == name]:
+            whole = isinstance(section.entries[0], Command)
+            table = _processes(rows) if whole else _speed_ups(rows, name in WITH_MEAN)
+            found[name] = [[section.heading, *table[0]], *table[1:]]
+    return found
+
+
+def speed_ups(row: Row) -> dict[str, float]:
+    """Each alternative's time as a multiple of ours."""
+    times = {name: f.milliseconds for name, f in row.figures.items() if f.milliseconds}
+    return {name: time / times[OURS] for name, time in times.items() if name != OURS}
+
+
+def _speed_ups(rows: list[Row], with_mean: bool) -> Table:
+    """A line for each case. A cell holds training, and then inference."""
+    rivals = list(dict.fromkeys(name for row in rows for name in speed_ups(row)))
+    in_torch = any(row.least_milliseconds for row in rows)
+    header = [
+        "ms",
+        *[f"{name}, ×" for name in rivals],
+        *["limit, ms", "MB", "others' MB"] * in_torch,
+    ]
+
+    def numbers(row: Row) -> list[float | None]:
+        ours, ratios = row.figures[OURS], speed_ups(row)
+        others = min((row.figures[name].megabytes or 0 for name in ratios), default=None)
+        memory = [row.least_milliseconds, ours.megabytes, others] * in_torch
+        return [ours.milliseconds, *map(ratios.get, rivals), *memory]
+
+    cases = dict.fromkeys(row.case for row in rows)
+    lines = {case: [numbers(row) for row in rows if row.case == case] for case in cases}
+    if with_mean:
+        modes = [[speed_ups(row) for row in rows if row.training == mode] for mode in (True, False)]
+        lines["geometric mean"] = [
+            [None, *[_mean(ratios, name) for name in rivals], None, None, None] for ratios in modes
+        ]
+    body = [[case, *map(_cell, zip(*line, strict=True))] for case, line in lines.items()]
+    return [header, *body]
+
+
+def _processes(rows: list[Row]) -> Table:
+    def cells(figure: Figure) -> list[str]:
+        seconds = figure.milliseconds and figure.milliseconds / 1000
+        return [_number(seconds), _number(figure.megabytes)]
+
+    compared = any(BASELINE in row.figures for row in rows)
+    names = [OURS, *[BASELINE] * compared]
+    header = ["seconds", "peak MB", *["baseline, seconds", "baseline, MB"] * compared]
+    return [header, *[[r.case, *[c for n in names for c in cells(r.figures[n])]] for r in rows]]
+
+
+def _limits(record: Record) -> Table:
+    machine, limits = record.machine, record.limits
+    rates = limits.flops, limits.convolution_flops, limits.bytes_per_second
+    return [
+        [*asdict(machine), "`mm`, GFLOP/s", "1×1 convolution, GFLOP/s", "copy, GB/s"],
+        [*map(str, asdict(machine).values()), *[_number(rate / 1e9) for rate in rates]],
+    ]
+
+
+def _mean(ratios: list[dict[str, float]], name: str) -> float | None:
+    known = [each[name] for each in ratios if name in each]
+    return statistics.geometric_mean(known) if known else None
+
+
+def _cell(values: tuple[float | None, ...]) -> str:
+    return " / ".join(map(_number, values)) if any(values) else MISSING
+
+
+def _number(value: float | None) -> str:
+    """Two digits, which is all that repeats, or the whole number."""
+    if value is None:
+        return MISSING
+    return f"{value:,.0f}" if value >= 9.95 else f"{value:#.2g}"

@@ -1,0 +1,85 @@
+"""The benchmark runs, and its alternatives compute what the library does."""
+
+import json
+import sys
+from functools import partial
+
+import pytest
+import torch
+
+import relattice
+from benchmarks.speed import __main__ as command
+from benchmarks.speed import limits, measure, sections
+from benchmarks.speed.alignment import GridPair
+from benchmarks.speed.attention import AttentionShape, Kind
+from benchmarks.speed.cases import OURS, Case
+from benchmarks.speed.commands import Command
+from benchmarks.speed.indirection import IndirectionShape
+from benchmarks.speed.layers import Layer
+from benchmarks.speed.record import Record
+
+SMALL = [
+    IndirectionShape(3, 5, 12, 2),
+    *[AttentionShape(kind, 4, batch=3, dim=8) for kind in Kind],
+    Layer(partial(relattice.InLay, 8, 5, heads=2), (2, 5, 8)),
+    Layer(partial(relattice.PatchInLay, 2, 16, heads=2), (2, 2, 16, 16)),
+    Layer(partial(relattice.ContextNorm, 8), (2, 5, 8)),
+    Layer(partial(relattice.LatFormer, (4, 4), vocab=3), (2, 4, 4)),
+    Layer(partial(relattice.LatFormer, (4, 4), channels=3), (2, 3, 4, 4)),
+    Layer(partial(relattice.LatticeAttention, 8, 2, (4, 4)), (2, 16, 8)),
+]
+
+
+@pytest.fixture(autouse=True)
+def brief(monkeypatch):
+    monkeypatch.setattr(measure, "TURN_SECONDS", 0)
+    monkeypatch.setattr(measure, "LONG_CALL_SECONDS", 0)
+    monkeypatch.setattr(limits, "SECONDS", 0)
+    monkeypatch.setitem(limits.MATRIX_SIDE, "cpu", 16)
+
+
+@pytest.mark.parametrize("shape", SMALL, ids=str)
+def test_the_alternatives_give_our_outputs_and_gradients(shape):
+    case = shape.case("cpu", torch.float64, compiled=False)
+    steps, failures = measure.checked_steps(case, training=True)
+    assert len(steps) > 1 and not failures
+
+
+def test_a_rival_with_another_gradient_is_an_error_and_one_that_cannot_run_is_named():
+    x = torch.ones(1024, 256, requires_grad=True)
+
+    def unable():
+        raise NotImplementedError("No kernel for this. Try another device.")
+
+    with pytest.raises(ValueError, match="wrong: result 1 differs"):
+        measure.measure(Case({OURS: lambda: x * x, "wrong": lambda: x * 1}, [x]), True, 0)
+    figures = measure.measure(Case({OURS: lambda: x * x + x, "unable": unable}, [x]), False, 0)
+    assert figures["unable"] == measure.Figure(failure="No kernel for this")
+    assert figures[OURS].megabytes == 2
+
+
+def test_a_commands_memory_is_its_own():
+    small, large = ((sys.executable, "-c", f"b'x' * {size} * 2**20") for size in (0, 100))
+    ours, baseline = Command("", small, large).measure().values()
+    assert baseline.megabytes - ours.megabytes == pytest.approx(100, abs=15)
+
+
+def test_sections_replace_their_own_rows_and_resume(tmp_path, monkeypatch):
+    out = tmp_path / "speed.json"
+    run = partial(command.main, threads=1, seconds=0, compiled=False, out=out)
+    for name, entries in {"indirection": SMALL[:1], "alignment": [GridPair(5)]}.items():
+        monkeypatch.setitem(sections.SECTIONS, name, sections.Section("case", entries))
+    run(("indirection", "alignment"))
+    first = Record.read(out).rows
+    assert [row.training for row in first] == [True, False, False]
+    assert json.loads(out.read_text("utf-8"))["tables"]["indirection"][-1][0] == "geometric mean"
+    assert out.with_suffix(".png").exists()
+
+    monkeypatch.setattr(command, "plot", lambda *_: None)
+    monkeypatch.setitem(sections.SECTIONS, "indirection", sections.Section("case", SMALL[:2]))
+    run(("indirection",), resume=True)
+    assert Record.read(out).rows[:3] == first and len(Record.read(out).rows) == 5
+    run(("alignment",))
+    assert [row.section for row in Record.read(out).rows] == ["indirection"] * 4 + ["alignment"]
+    with pytest.raises(SystemExit, match="holds rows of"):
+        run(("alignment",), dtype="float64")
