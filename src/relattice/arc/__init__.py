@@ -4,13 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from relattice.arc.hints.reading import read_hint
     from relattice.arc.model.layer import RuleDoesNotApply
     from relattice.arc.model.rule import Rule, load
     from relattice.arc.solver import Answer, fit, solve
     from relattice.arc.sources import load_tasks
     from relattice.arc.tasks import Task
 
-__all__ = ["Answer", "Rule", "RuleDoesNotApply", "Task", "fit", "load", "load_tasks", "solve"]
+__all__ = [
+    "Answer",
+    "Rule",
+    "RuleDoesNotApply",
+    "Task",
+    "fit",
+    "load",
+    "load_tasks",
+    "read_hint",
+    "solve",
+]
 
 _HOMES = {
     "Answer": "solver",
@@ -20,6 +31,7 @@ _HOMES = {
     "fit": "solver",
     "load": "model.rule",
     "load_tasks": "sources",
+    "read_hint": "hints.reading",
     "solve": "solver",
 }
 

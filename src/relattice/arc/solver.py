@@ -3,18 +3,23 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
 from relattice.arc.confidence import Evidence, answer_evidence, confidence, rule_evidence
-from relattice.arc.grids import Grid, as_grid, as_pairs
+from relattice.arc.grids import Grid, Pair, as_inputs, as_pairs
 from relattice.arc.model.plan import Program
 from relattice.arc.model.rule import Rule
-from relattice.arc.search.candidates import Candidate
-from relattice.arc.search.effort import EFFORTS, Budget, Effort
-from relattice.arc.search.layers import LayerSearch
+from relattice.arc.search.candidates import Candidate, Price
+from relattice.arc.search.effort import EFFORTS, Effort
+from relattice.arc.search.found import Found, find_rules
+
+if TYPE_CHECKING:
+    from relattice.arc.hints.hint import Hint
+
+Method = Literal["exact", "gradient"]
 
 MOST_ANSWERS = 5
 SHARPNESS = 0.7
@@ -29,6 +34,8 @@ class Finding:
     evidence: Evidence = field(repr=False)
 
     def build(self) -> Rule:
+        if self.program.learned:
+            return Rule(self.program, self.evidence["confidence"])
         return Rule(self.program, confidence("rule", self.evidence))
 
 
@@ -59,57 +66,112 @@ class Solution:
 
 
 def fit(
-    pairs: Iterable[Any], *, effort: str | Effort = "default", time_limit: float | None = None
+    pairs: Iterable[Any],
+    *,
+    hint: "str | Hint | None" = None,
+    method: Method = "exact",
+    effort: str | Effort = "default",
+    time_limit: float | None = None,
 ) -> Rule | None:
     """The best rule that maps each input to its output, or None if none is found.
+
+    A `hint`, such as "mirror it left to right", chooses among the rules that fit.
 
     >>> rule = fit([([[1, 2, 0]], [[0, 2, 1]]), ([[3, 0, 4, 4]], [[4, 4, 0, 3]])])
     >>> rule.predict([[5, 6]]).tolist()
     [[6, 5]]
     """
-    return _warn_if_cut(search(pairs, [], effort, time_limit)).rule
+    return _warn_if_cut(search(pairs, [], effort, time_limit, hint=hint, method=method)).rule
 
 
 def solve(
     pairs: Iterable[Any],
     test_inputs: Iterable[Any],
     *,
+    hint: "str | Hint | None" = None,
+    method: Method = "exact",
     effort: str | Effort = "default",
     time_limit: float | None = None,
 ) -> list[list[Answer]]:
     """For each test input, distinct answers, best first; none where no rule fits and applies."""
-    return _warn_if_cut(search(pairs, test_inputs, effort, time_limit)).answers
+    solution = search(pairs, test_inputs, effort, time_limit, hint=hint, method=method)
+    return _warn_if_cut(solution).answers
 
 
 def search(
-    pairs: Iterable[Any], test_inputs: Iterable[Any], effort: str | Effort, time_limit: float | None
+    pairs: Iterable[Any],
+    test_inputs: Iterable[Any],
+    effort: str | Effort,
+    time_limit: float | None,
+    *,
+    hint: "str | Hint | None" = None,
+    method: Method = "exact",
 ) -> Solution:
-    """`time_limit` is in seconds. Without one, equal input gives equal output on any machine."""
+    """`time_limit` is in seconds. Without one, the exact method gives equal output for equal
+    input on any machine. Hints and descent are imported only when they are asked for."""
+    _check(effort, time_limit, method)
+    examples, inputs = as_pairs(pairs), as_inputs(test_inputs)
+    if hint is not None:
+        from relattice.arc.hints.reading import as_hint
+
+        hint = as_hint(hint)
+    if method == "gradient":
+        return _descend(examples, inputs, effort == "high", time_limit, hint)
+    effort = EFFORTS[effort] if isinstance(effort, str) else effort
+    found = find_rules(examples, inputs, effort.widened() if hint else effort, time_limit)
+    return choose(found, hint)
+
+
+def choose(found: Found, hint: "Hint | None" = None) -> Solution:
+    """One search serves any number of hints."""
+    ranked = found.rules
+    price: Price = Candidate.price
+    if hint:
+        from relattice.arc.hints.ranking import ranked_by
+
+        ranked, price = ranked_by(hint, ranked)
+    best = _finding(ranked[0], rule_evidence(ranked[0])) if ranked else None
+    answers = [_vote(ranked, test, price) for test in range(found.tests)]
+    return Solution(best, answers, found.budget.timed_out)
+
+
+def _check(effort: str | Effort, time_limit: float | None, method: str) -> None:
     if isinstance(effort, str) and effort not in EFFORTS:
         raise ValueError(f"effort: expected one of {', '.join(EFFORTS)}, received {effort!r}")
+    if method not in (methods := get_args(Method)):
+        raise ValueError(f"method: expected one of {', '.join(methods)}, received {method!r}")
     if time_limit is not None and not time_limit > 0:
         raise ValueError(
             f"time limit: expected a positive number of seconds, received {time_limit}"
         )
-    examples = as_pairs(pairs)
-    inputs = [as_grid(grid, f"test {number} input") for number, grid in enumerate(test_inputs, 1)]
-    cells = sum(output.size for _, output in examples)
-    budget = Budget(EFFORTS[effort] if isinstance(effort, str) else effort, cells, time_limit)
-    ranked = LayerSearch(examples, inputs, budget).run()
-    best = _finding(ranked[0], rule_evidence(ranked[0])) if ranked else None
-    answers = [_vote(ranked, test) for test in range(len(inputs))]
-    return Solution(best, answers, budget.timed_out)
 
 
-def _vote(ranked: list[Candidate], test: int) -> list[Answer]:
+def _descend(
+    pairs: list[Pair],
+    inputs: list[Grid],
+    thorough: bool,
+    seconds: float | None,
+    hint: "Hint | None",
+) -> Solution:
+    from relattice.arc.descent.search import search_by_descent
+    from relattice.arc.hints.gates import descend_with
+
+    descend = partial(search_by_descent, pairs, inputs, thorough=thorough)
+    return descend_with(hint, descend, seconds) if hint else descend(seconds)
+
+
+def _vote(ranked: list[Candidate], test: int, price: Price) -> list[Answer]:
     """Rules that give the same grid pool their weight."""
+
+    def cost(candidate: Candidate) -> float:
+        return price(candidate, candidate.broken[test])
+
     camps: dict[object, list[Candidate]] = {}
-    for candidate in sorted(ranked, key=lambda candidate: candidate.cost_on(test)):
+    for candidate in sorted(ranked, key=cost):
         if (grid := candidate.predictions[test]) is not None:
             camps.setdefault((grid.shape, grid.tobytes()), []).append(candidate)
     weighed = [
-        (sum(2 ** (-SHARPNESS * member.cost_on(test)) for member in camp), camp)
-        for camp in camps.values()
+        (sum(2 ** (-SHARPNESS * cost(member)) for member in camp), camp) for camp in camps.values()
     ]
     total = sum(weight for weight, _ in weighed)
     answers: list[Answer] = []

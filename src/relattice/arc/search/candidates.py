@@ -1,5 +1,6 @@
 """The rules found so far, judged on the test inputs as well as by their length."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -63,12 +64,15 @@ class Candidate:
             for grid, output in zip(self.pool.inputs, self.predictions, strict=True)
         ]
 
+    @property
+    def flawed(self) -> bool:
+        return bool(self.fit and self.fit.draft.flaws + self.fit.draft.errors)
+
     @cached_property
     def flaws(self) -> tuple[Flaw, ...]:
         """The cells of the examples that the rule gets wrong."""
-        flawed = self.fit and self.fit.draft.flaws + self.fit.draft.errors
         flaws = []
-        for example, (grid, shown) in enumerate(self.pool.pairs if flawed else ()):
+        for example, (grid, shown) in enumerate(self.pool.pairs if self.flawed else ()):
             predicted = self.rule.predict(grid)
             for row, column in np.argwhere(predicted != shown).tolist():
                 colours = int(shown[row, column]), int(predicted[row, column])
@@ -93,10 +97,14 @@ class Candidate:
 
     @property
     def cost(self) -> float:
-        return self.bits + HABIT_BITS * max(self.broken, default=0)
+        return self.price(max(self.broken, default=0))
 
-    def cost_on(self, test: int) -> float:
-        return self.bits + HABIT_BITS * self.broken[test]
+    def price(self, broken: int) -> float:
+        return self.bits + HABIT_BITS * broken
+
+
+Price = Callable[[Candidate, int], float]
+"""A rule's cost in bits, given how many habits it breaks."""
 
 
 def _predict(rule: Rule, grid: Grid) -> Grid | None:

@@ -20,6 +20,8 @@ Small = NDArray[np.int8]
 
 MOST_VALUES_HELD = 2**20
 """A large scene is read in turns, and forgets its masks after each."""
+MOST_CELLS_REMEMBERED = 10_000
+"""The scenes of a larger lesson forget their masks once read. No ARC task is that large."""
 LARGEST_COUNT = 100
 """Counts are clipped to fit a byte. No condition names a number this large."""
 
@@ -43,13 +45,14 @@ class Readings:
         """The parts that give a colour, starting with the cell itself."""
         self.painters.sort(key=lambda part: part != Here())
         views = [Scene(t, s.background) if settled else s for s, t in lesson]
-        self.colours = np.hstack([_read(scene, self.painters) for scene in views])
+        forget = len(self.target) > MOST_CELLS_REMEMBERED
+        self.colours = np.hstack([_read(scene, self.painters, forget) for scene in views])
         self.colours[0] = self.here
 
         counters = [part for part in parts if not isinstance(part, Head | Lookup)]
         likely = [] if settled else self._likely_heads(effort.described)
         self.counters = list(dict.fromkeys([*counters, *effort.allowed(At.describing(likely))]))
-        self.numbers = np.hstack([_read(scene, self.counters) for scene in lesson.scenes])
+        self.numbers = np.hstack([_read(scene, self.counters, forget) for scene in lesson.scenes])
 
     def _likely_heads(self, count: int) -> list[Head]:
         """The heads whose foreground best matches what is newly painted, with their turns."""
@@ -68,7 +71,7 @@ class Readings:
         return likely
 
 
-def _read(scene: Scene, parts: Sequence[Head | Measure]) -> Small:
+def _read(scene: Scene, parts: Sequence[Head | Measure], forget: bool) -> Small:
     values = np.empty((len(parts), *scene.shape), np.int8)
     step = max(1, MOST_VALUES_HELD // scene.grid.size)
     for start in range(0, len(parts), step):
@@ -77,7 +80,7 @@ def _read(scene: Scene, parts: Sequence[Head | Measure]) -> Small:
             for part in parts[start : start + step]
         ]
         values[start : start + step] = np.array(rows).clip(-LARGEST_COUNT, LARGEST_COUNT)
-        if step < len(parts):
+        if forget or step < len(parts):
             scene.memory.clear()
     return values.reshape(len(parts), scene.grid.size)
 

@@ -1,0 +1,1 @@
+"""Language as a prior over rules, on LARC."""
