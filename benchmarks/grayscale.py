@@ -87,6 +87,8 @@ class Trial:
 TRIALS = {
     "plain ViT": Trial("plain"),
     "PatchInLay": Trial(),
+    "the plain ViT's learning rate": Trial(config=replace(CONFIG, inlay_rate=None)),
+    "half its own learning rate": Trial(config=replace(CONFIG, inlay_rate=1e-3)),
     "32 heads": Trial(config=replace(CONFIG, heads=32)),
     "heads that see all of a patch": Trial(config=replace(CONFIG, head_input="all")),
     "channels first in a patch": Trial(change=channels_first),
@@ -95,9 +97,9 @@ TRIALS = {
     "keys start equal to queries": Trial(change=symmetric_start),
     "centred and normalised patches": Trial(change=normalised_patches),
     "LocalInLay": Trial("local"),
-    "plain ViT, 6 times as long": Trial("plain", 6 * STEPS),
-    "PatchInLay, 6 times as long": Trial("inlay", 6 * STEPS),
-    "LocalInLay, 6 times as long": Trial("local", 6 * STEPS),
+    "plain ViT, 5 times as long": Trial("plain", 5 * STEPS),
+    "PatchInLay, 5 times as long": Trial("inlay", 5 * STEPS),
+    "LocalInLay, 5 times as long": Trial("local", 5 * STEPS),
 }
 
 
@@ -105,7 +107,7 @@ def measure(trial: Trial, folder: Path) -> dict[str, float]:
     study, run = ImagesStudy(trial.config), Run("vit", trial.variant, "cifar10", 0)
     task, model = study.task(run, study.load(folder)), study.new_model(run)
     model.front = trial.change(model.front)
-    history = train(model, task.draw, replace(trial.config.schedule, steps=trial.steps))
+    history = train(model, task.draw, replace(study.schedule(run), steps=trial.steps))
     tests = {"clean": task.in_distribution, **task.further_tests}
     found = {name: evaluate(model, tests[name])[0] for name in COLUMNS}
     return {"training": history.curve[-1][-1], **found}

@@ -24,6 +24,8 @@ OWN_SEEDS = 5
 @dataclass(frozen=True)
 class ImagesConfig(Config):
     schedule: Schedule
+    inlay_rate: float | None
+    """The learning rate with PatchInLay in front, if it differs from the schedule's."""
     data_sets: tuple[DataSet, ...]
     """shapes are drawn, and need no download. own is set when --data holds a folder per class."""
     augmented: tuple[Distortion, ...]
@@ -62,6 +64,8 @@ class ImagesConfig(Config):
     def __post_init__(self) -> None:
         sizes = ("patch_size", "dim", "layers", "attention_heads", "hidden", "heads", "image_size")
         expect_positive(self, "data_sets", "train_pictures", "test_pictures", *sizes)
+        if self.inlay_rate is not None and not 0 < self.inlay_rate < float("inf"):
+            raise ValueError(f"inlay_rate: expected more than 0, received {self.inlay_rate}")
         if not 0 <= self.dropout < 1:
             raise ValueError(f"dropout: expected from 0 to below 1, received {self.dropout}")
 
@@ -81,6 +85,7 @@ class ImagesConfig(Config):
 def cpu() -> ImagesConfig:
     return ImagesConfig(
         Schedule(steps=1500, batch_size=64, learning_rate=5e-3),
+        inlay_rate=2e-3,
         data_sets=("cifar10", "cifar100"),
         augmented=PUBLISHED_DISTORTIONS,
         controls=True,
@@ -112,6 +117,7 @@ def gpu() -> ImagesConfig:
     return replace(
         cpu(),
         schedule=Schedule(steps=8000, batch_size=256, learning_rate=1e-3, mixed_precision="bf16"),
+        inlay_rate=None,
         data_sets=("cifar10",),
         augmented=get_args(Distortion),
         dim=256,

@@ -1,5 +1,6 @@
 """The models and tests of the experiment on distorted pictures."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -50,6 +51,8 @@ class ImagesStudy(ModelStudy[ImagesConfig]):
         return PictureClassifier(self._front(run.variant), transformer, classes)
 
     def schedule(self, run: Run) -> Schedule:
+        if run.variant == "inlay" and self.config.inlay_rate:
+            return replace(self.config.schedule, learning_rate=self.config.inlay_rate)
         return self.config.schedule
 
     def task(self, run: Run, data: Data) -> Task:
