@@ -6,9 +6,19 @@ import torch
 from einops import rearrange
 from jaxtyping import Float, Int
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from relattice.arc.descent.encoding import FIRST_FOREGROUND, Encoded
+from relattice.arc.grids import COLOURS, NOTHING
 from relattice.lattice import LatticeMask
+
+TOKENS = NOTHING + 1
+COPY = NOTHING
+PAINTS = (
+    *("background", *COLOURS[1:]),
+    *("itself", "the commonest foreground colour", "the rarest foreground colour"),
+)
+"""What a token may vote for. Where a head sees no cell, `COPY` gives the background."""
 
 
 class Shares(NamedTuple):
@@ -23,9 +33,9 @@ class Shares(NamedTuple):
 
 
 class Votes(NamedTuple):
-    """The weight that each colour gets, in the readout's vote, from what the heads see."""
+    """The weight that each paint gets, in the readout's vote, from what the heads see."""
 
-    single: Float[Tensor, "restarts heads tokens vocab"]
+    single: Float[Tensor, "restarts heads tokens paints"]
     """A token is a colour or `NOTHING`."""
     paired: Float[Tensor, "restarts pairs vocab"]
     """From two heads that both see foreground or, for a head with itself, from one that sees both
@@ -54,9 +64,12 @@ def tally(
 ) -> Float[Tensor, "batch restarts vocab cells"]:
     """Each colour's votes. Without pairs, and with each token voting for its own colour, this is
     masked attention over all heads at once, with a score for each head and token."""
-    single = rearrange(votes.single[:, :, palette], "r h b p v -> b r v (h p)")
+    weights = rearrange(votes.single[:, :, palette], "r h b p v -> b r (h p) v")
+    named, copied, roles = weights.split([COPY, 1, 2], dim=-1)
+    own = one_hot(palette % NOTHING, NOTHING).to(weights.dtype).unsqueeze(1)
     heads = shown.shape[2]
+    single = named + copied * own.repeat(1, 1, heads, 1) + roles @ own[:, :, [FIRST_FOREGROUND, -1]]
     first, second = torch.triu_indices(heads, heads, device=shown.device)
     kinds = torch.cat([shown[:, :, :, FIRST_FOREGROUND:].sum(3), shown[:, :, :, 0]], dim=2)
     both = kinds.index_select(2, first) * kinds.index_select(2, second + heads * (first == second))
-    return single @ shown.flatten(2, 3) + votes.paired.mT @ both
+    return single.mT @ shown.flatten(2, 3) + votes.paired.mT @ both

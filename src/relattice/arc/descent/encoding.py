@@ -27,6 +27,7 @@ class Encoded(NamedTuple):
     """
 
     palette: Int[Tensor, "batch planes"]
+    """The foreground comes by falling count. Planes that are left over repeat the rarest."""
     planes: Float[Tensor, "batch 2 planes side side"]
     """Straight and transposed."""
     rows: Float[Tensor, "batch 2 moves height side"]
@@ -41,12 +42,13 @@ def encode(scenes: Sequence[Scene], shapes: Sequence[Shape], menu: Menu) -> Enco
     grids = np.full((len(scenes), side, side), NOTHING)
     for grid, scene in zip(grids, scenes, strict=True):
         grid[: scene.shape[0], : scene.shape[1]] = blackened(scene.grid, scene.background)
-    colours = [[0, NOTHING, *np.setdiff1d(grid, [0, NOTHING])] for grid in grids]
+    colours = [[0, NOTHING, *(_by_count(grid) or [0])] for grid in grids]
     palette = np.zeros((len(scenes), max(map(len, colours))), np.int64)
     planes = np.zeros((*palette.shape, side, side), np.float32)
     for number, own in enumerate(colours):
-        palette[number, : len(own)] = own
-        planes[number, : len(own)] = grids[number] == np.reshape(own, (-1, 1, 1))
+        palette[number] = own + own[-1:] * (palette.shape[1] - len(own))
+        distinct = list(dict.fromkeys(own))
+        planes[number, : len(distinct)] = grids[number] == np.reshape(distinct, (-1, 1, 1))
     both = np.stack([planes, planes.swapaxes(-1, -2)], axis=1)
     rows, columns = (_selections(scenes, shapes, menu, axis, side) for axis in (0, 1))
     places = np.indices((rows.shape[-2], columns.shape[-2])).reshape(2, -1).T
@@ -67,6 +69,11 @@ def padded(grids: Sequence[Grid], shape: Shape | None = None) -> Int[Tensor, "ba
 def blackened(grid: Grid, background: int) -> Grid:
     """With black and the background swapped. A second call undoes the first."""
     return np.where(grid == background, 0, np.where(grid == 0, background, grid))
+
+
+def _by_count(grid: Grid) -> list[int]:
+    counts = np.bincount(grid.ravel())
+    return sorted(np.setdiff1d(grid, [0, NOTHING]).tolist(), key=lambda colour: -counts[colour])
 
 
 def _selections(

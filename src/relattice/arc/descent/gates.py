@@ -26,8 +26,9 @@ JITTER = 0.7
 """Noise on the logits at every step, so that no fit can rest on a delicate mixture of moves."""
 STILL_LEAD = 8.0
 """The logits by which the identity leads in a head that starts out reading the cell itself."""
-KEPT_SHARE = 0.25
-"""Hardening keeps the choices with at least this much of the leader's share."""
+KEPT_SHARES = (0.25, 0.04)
+"""Hardening keeps the choices with at least this much of the leader's share. It is done once for
+each, since a move that few cells need has a small share, like one that none needs."""
 ABSENT = -50.0
 """The logit of the padding that makes the gates equally long."""
 
@@ -91,12 +92,19 @@ class Gates(nn.Module):
 
     @torch.no_grad()
     def hardened(self) -> Shares:
-        """Binary masks, averaged: a head that kept several choices pools what they read."""
+        """Binary masks, averaged: a head that kept several choices pools what they read.
+
+        All restarts come once for each of `KEPT_SHARES`.
+        """
         branches, moves, tiles = self.eval()()
-        kept = [own >= KEPT_SHARE * own.amax(-1, keepdim=True) for own in (branches, moves)]
-        branches, moves = (own / own.sum(-1, keepdim=True) for own in kept)
-        tiles = None if tiles is None else (tiles == tiles.amax(1, keepdim=True)).float()
-        return Shares(branches, moves, tiles)
+        if tiles is not None:
+            tiles = (tiles == tiles.amax(1, keepdim=True)).float().repeat(len(KEPT_SHARES), 1, 1)
+        return Shares(_evened(branches), _evened(moves), tiles)
+
+
+def _evened(shares: Tensor) -> Tensor:
+    kept = torch.cat([shares >= least * shares.amax(-1, keepdim=True) for least in KEPT_SHARES])
+    return kept / kept.sum(-1, keepdim=True)
 
 
 def _table(menu: Menu, value: Callable[[Choice], object], padding: object) -> Tensor:

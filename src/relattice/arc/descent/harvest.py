@@ -9,41 +9,45 @@ import torch
 from jaxtyping import Bool
 from torch import Tensor
 
-from relattice.arc.descent.attention import Votes, look, tally
+from relattice.arc.descent.attention import COPY, Votes, look, tally
 from relattice.arc.descent.gates import TRANSPOSE_BITS, Prior
+from relattice.arc.descent.heads import Branch, Gaze, JointVote, Vote
 from relattice.arc.descent.menu import Menu
 from relattice.arc.descent.moves import Place
 from relattice.arc.descent.network import Course, Network
-from relattice.arc.descent.readout import COPY, on_colours, weights_of
-from relattice.arc.descent.rule import Branch, Gaze, JointVote, Trained, Vote
+from relattice.arc.descent.readout import weights_of
+from relattice.arc.descent.rule import Trained
 from relattice.arc.descent.sizes import Sizing
+from relattice.arc.frames.extents import Side
 from relattice.training.examples import IGNORED
 
-HEAD_BITS, POOL_BITS, PAINT_BITS = 4.0, 1.0, 1.5
-"""For a head; for each move; for each colour that a head may write in place of copying."""
-JOINT_BITS, TILE_BITS = 3.0, 0.5
+HEAD_BITS, MOVE_BITS, TILE_BITS = 4.0, 1.0, 0.5
+PAINT_BITS, JOINT_BITS = 1.5, 3.0
+"""For each colour that a head writes in place of copying, and for each joint vote."""
 
 
 @torch.no_grad()
 def fitting_rules(
     network: Network, course: Course, menu: Menu, sizings: Sequence[Sizing]
 ) -> Iterator[Trained]:
-    shares, (single, paired) = network.gates.hardened(), network.readout.hardened()
+    """Each without the colour corrections, heads and joint votes that it can spare, since any of
+    them may go wrong on a new grid."""
+    shares, labels = network.gates.hardened(), course.labels.unsqueeze(1)
     shown = look(course.grids, shares)
-    votes = Votes(on_colours(weights_of(single)), weights_of(paired)[..., :COPY])
-    fits = _fits(shown, votes, course)
-    if not fits.any():
+    (alike, paired), (corrected, _) = map(network.readout.hardened, (False, True))
+    joint = weights_of(paired)[..., :COPY]
+
+    def fit(seen: Tensor, single: Tensor, joint: Tensor) -> Bool[Tensor, " restarts"]:
+        total = tally(seen, course.grids.palette, Votes(weights_of(single), joint))
+        return ((total.max(2).indices == labels) | (labels == IGNORED)).all(2).all(0)
+
+    single = alike.where(fit(shown, alike, joint)[:, None, None, None], corrected)
+    if not (fits := fit(shown, single, joint)).any():
         return
-    # Drop the heads and joint votes that a restart can do without: each may go wrong on a new grid.
-    heads = _needed(
-        single.shape[:2], lambda kept: _fits(shown * kept[..., None, None], votes, course)
-    )
+    heads = _needed(single, lambda kept: fit(shown * kept[..., None, None], single, joint))
     heads[:, 0] |= ~heads.any(1)
-    shown = shown * heads[..., None, None]
-    pairs = _needed(
-        paired.shape[:2],
-        lambda kept: _fits(shown, Votes(votes.single, votes.paired * kept[..., None]), course),
-    )
+    left = shown * heads[..., None, None]
+    pairs = _needed(paired, lambda kept: fit(left, single, joint * kept[..., None]))
     numbers = list(combinations_with_replacement(range(heads.shape[1]), 2))
     for restart in fits.nonzero()[:, 0].tolist():
         kept = heads[restart].nonzero()[:, 0].tolist()
@@ -55,46 +59,32 @@ def fitting_rules(
             )
             for head in kept
         ]
-        joint = [
-            JointVote(kept.index(first), kept.index(second), Vote(*vote))
-            for (first, second), vote, needed in zip(
-                numbers, paired[restart].tolist(), pairs[restart], strict=True
-            )
-            if needed
+        joint_votes = [
+            JointVote(kept.index(first), kept.index(second), Vote(*paired[restart, pair].tolist()))
+            for pair, (first, second) in enumerate(numbers)
+            if pairs[restart, pair]
         ]
-        rule = Trained(sizings[0], tuple(gazes), tuple(joint))
+        rule = Trained(sizings[0], tuple(gazes), tuple(joint_votes))
         yield replace(rule, sizing=_sizing(rule, sizings))
 
 
 def rule_bits(rule: Trained, prior: Prior | None = None) -> float:
     """The description length, by which rules that fit are ranked."""
-    moves = sum(POOL_BITS + choice.move.bits for head in rule.choices() for choice in head)
-    if prior:
-        moves -= fmean(prior(choice) for head in rule.choices() for choice in head)
-    turns = sum(branch.transposed for head in rule.heads for branch in head.branches)
-    paints = sum(
-        len(
-            {v.choice for token, v in enumerate(head.votes) if v.choice not in (COPY, token % COPY)}
-        )
-        for head in rule.heads
-    )
-    tiles = sum(len(head.tiles) for head in rule.heads)
-    readout = PAINT_BITS * paints + JOINT_BITS * len(rule.joint) + TILE_BITS * tiles
-    return HEAD_BITS * len(rule.heads) + moves + TRANSPOSE_BITS * turns + readout
+    bits = JOINT_BITS * len(rule.joint)
+    for head in rule.heads:
+        paints = {vote.choice for token, vote in enumerate(head.votes) if not vote.copies(token)}
+        bits += HEAD_BITS + PAINT_BITS * len(paints) + TILE_BITS * len(head.tiles)
+        bits += sum(MOVE_BITS + choice.move.bits for choice in head.choices())
+        bits += TRANSPOSE_BITS * head.branches[-1].transposed
+    return bits - (fmean(prior(c) for head in rule.choices() for c in head) if prior else 0)
 
 
-def _fits(shown: Tensor, votes: Votes, course: Course) -> Bool[Tensor, " restarts"]:
-    labels = course.labels.unsqueeze(1)
-    predicted = tally(shown, course.grids.palette, votes).max(2).indices
-    return ((predicted == labels) | (labels == IGNORED)).all(2).all(0)
-
-
-def _needed(shape: torch.Size, fits: Callable[[Tensor], Tensor]) -> Bool[Tensor, "restarts parts"]:
-    """Leave out one part after another, from the last, wherever the rest still `fits`."""
-    needed = torch.ones(shape, dtype=torch.bool)
-    for part in reversed(range(shape[1])):
+def _needed(parts: Tensor, fit: Callable[[Tensor], Tensor]) -> Bool[Tensor, "restarts parts"]:
+    """Leave out one part after another, from the last, wherever the rest still `fit`."""
+    needed = torch.ones(parts.shape[:2], dtype=torch.bool)
+    for part in reversed(range(parts.shape[1])):
         needed[:, part] = False
-        needed[:, part] = ~fits(needed)
+        needed[:, part] = ~fit(needed)
     return needed
 
 
@@ -111,7 +101,13 @@ def _branches(branches: Tensor, moves: Tensor, menu: Menu) -> tuple[Branch, ...]
 
 
 def _sizing(rule: Trained, sizings: Sequence[Sizing]) -> Sizing:
-    """The shortest, given that a window which a head reads has been paid for."""
-    moves = [choice.move for head in rule.choices() for choice in head]
-    read = {move.window for move in moves if isinstance(move, Place)}
-    return min(sizings, key=lambda own: own.bits - own.window.bits * (own.window in read))
+    """The shortest, given that the heads have paid for their windows and for transposing."""
+    choices = [choice for head in rule.choices() for choice in head]
+    read = {choice.move.window for choice in choices if isinstance(choice.move, Place)}
+    side = Side.OTHER if all(choice.transposed for choice in choices) else Side.OWN
+
+    def bits(own: Sizing) -> float:
+        turned = side is Side.OTHER and own.height.side is own.width.side is side
+        return own.bits - own.window.bits * (own.window in read) - (side.bits + 1) * turned
+
+    return min(sizings, key=bits)

@@ -34,10 +34,11 @@ class Place(Part):
     """Whether it reads the window's mirror image about the middle of the grid."""
 
     def __str__(self) -> str:
-        where = f"{'opposite' if self.opposite else 'after'} '{self.window}'"
+        where = f"{'opposite those left by' if self.opposite else 'left by'} '{self.window}'"
         steps = [where * (self.window != Same()), "reversed" * self.flip]
-        steps += [str(self.fill), f"shifted by {self.shift:+}" * bool(self.shift)]
-        return ", ".join(filter(None, steps))
+        steps += [str(self.fill) * (self.fill is not Fill.START)]
+        steps += [f"shifted by {self.shift:+}" * bool(self.shift)]
+        return " and ".join(filter(None, steps)) or "in order"
 
     @property
     def bits(self) -> float:

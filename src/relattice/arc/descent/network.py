@@ -9,14 +9,14 @@ from torch import Tensor, nn
 
 from relattice.arc.descent.attention import look, tally
 from relattice.arc.descent.encoding import Encoded
-from relattice.arc.descent.gates import Gates
+from relattice.arc.descent.gates import KEPT_SHARES, Gates
 from relattice.arc.descent.readout import Readout
 from relattice.training.examples import IGNORED, Examples
 from relattice.training.loop import train
 from relattice.training.recolouring import permute_colours
 from relattice.training.schedule import Schedule
 
-SOFT_STEPS, HARD_STEPS = 80, 30
+SOFT_STEPS, HARD_STEPS = 80, 25
 LEARNING_RATE = 0.4
 PENALTY = 0.15
 """The last weight of the description length against the likelihood. It rises from 0, since at
@@ -67,6 +67,7 @@ def descend(network: Network, course: Course, seed: int, deadline: float = inf) 
     """Train gates and readout together, then harden the gates and refit the readout."""
     _train(network, course.grids[1:], course, SOFT_STEPS, seed, deadline)
     shown = look(course.grids, network.gates.hardened())
+    network.readout.repeat(len(KEPT_SHARES))
     hardened = Hardened(network.gates, network.readout)
     _train(hardened, (shown,), course, HARD_STEPS, seed, deadline)
 
@@ -79,7 +80,7 @@ def _train(
     seed: int,
     deadline: float,
 ) -> None:
-    restarts, cells = len(network.gates.own), int((course.labels != IGNORED).sum())
+    restarts, cells = len(network.readout.own), int((course.labels != IGNORED).sum())
 
     def draw(_: int, generator: torch.Generator) -> Examples:
         palette, labels = permute_colours(

@@ -6,12 +6,9 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
-from relattice.arc.descent.attention import Votes
+from relattice.arc.descent.attention import COPY, PAINTS, Votes
 from relattice.arc.grids import NOTHING
 
-TOKENS = NOTHING + 1
-COPY = NOTHING
-"""The paint after the ten colours: the colour that the head sees, or the background if none."""
 COPY_LEAD, NOISE = 3.0, 0.5
 """Every other restart starts out copying, so that the loss judges the masks' own output."""
 BLANK_NOISE = 1.1
@@ -20,6 +17,8 @@ QUIET = -2.0
 """The first log-strength of `NOTHING`, and of pairs in a restart that copies."""
 UNUSED = -4.0
 """The first logit of a colour that no target holds."""
+ROLE = -1.0
+"""The first logit of the commonest and the rarest colour, so that a named colour wins a tie."""
 LOUDEST = 20.0
 """Log-strengths stay within this of 0, so that no sum of votes overflows or vanishes."""
 PAINT_BITS, COLOUR_BITS = 2.0, 0.3
@@ -39,19 +38,25 @@ class Readout(nn.Module):
         self.register_buffer("kinds", torch.tensor([0, *[1] * (NOTHING - 1), 2]))
         copies = (torch.arange(restarts) % 2 == 0)[:, None, None]
         noise = torch.where(copies, NOISE, BLANK_NOISE)
-        shared = noise[..., None] * torch.randn(restarts, heads, 3, COPY + 2)
+        shared = noise[..., None] * torch.randn(restarts, heads, 3, len(PAINTS) + 1)
         shared[..., COPY] += COPY_LEAD * copies
+        shared[..., COPY + 1 : -1] += ROLE
         shared[:, :, 2, -1] += QUIET
         paired = noise * torch.randn(restarts, comb(heads + 1, 2), NOTHING + 1)
         paired[..., -1:] += QUIET * copies
         for logits in (shared, paired):
             logits[..., :COPY] += UNUSED * (labels[labels >= 0].bincount(minlength=COPY) == 0)
         self.shared, self.paired = nn.Parameter(shared), nn.Parameter(paired)
-        self.own = nn.Parameter(torch.zeros(restarts, heads, NOTHING - 1, COPY + 2))
+        self.own = nn.Parameter(torch.zeros(restarts, heads, NOTHING - 1, len(PAINTS) + 1))
 
-    def logits(self) -> tuple[Tensor, Tensor]:
+    def repeat(self, times: int) -> None:
+        """Follow the restarts with copies of them."""
+        for name, weights in list(self.named_parameters()):
+            setattr(self, name, nn.Parameter(torch.cat([weights.detach()] * times)))
+
+    def logits(self, corrected: bool = True) -> tuple[Tensor, Tensor]:
         """Of single heads, `[restarts, heads, tokens, :]`, and of pairs, `[restarts, pairs, :]`."""
-        own = nn.functional.pad(self.own, (0, 0, 1, 1))
+        own = nn.functional.pad(self.own, (0, 0, 1, 1)) if corrected else 0
         return self.shared.index_select(2, self.kinds) + own, self.paired
 
     def forward(self) -> Votes:
@@ -59,7 +64,7 @@ class Readout(nn.Module):
             logits[..., :-1].softmax(-1) * logits[..., -1:].clamp(-LOUDEST, LOUDEST).exp()
             for logits in self.logits()
         )
-        return Votes(on_colours(single), paired)
+        return Votes(single, paired)
 
     def length(self) -> Float[Tensor, " restarts"]:
         """A smooth stand-in for the description length, in bits."""
@@ -67,25 +72,17 @@ class Readout(nn.Module):
         return PAINT_BITS * writes.sum((1, 2)) + COLOUR_BITS * self.own.abs().sum((1, 2, 3))
 
     @torch.no_grad()
-    def hardened(self) -> list[Tensor]:
+    def hardened(self, corrected: bool) -> list[Tensor]:
         """For single heads and for pairs, each vote's likeliest paint and its strength as a power
         of two, along the last axis."""
         hard = []
-        for logits in self.logits():
+        for logits in self.logits(corrected):
             share, paint = logits[..., :-1].log_softmax(-1).max(-1)
             power = (logits[..., -1] + share).clamp(-LOUDEST, LOUDEST) / log(2)
             hard.append(torch.stack([paint, power.round().long()], dim=-1))
         return hard
 
 
-def on_colours(
-    weights: Float[Tensor, "*batch tokens paints"],
-) -> Float[Tensor, "*batch tokens vocab"]:
-    """From weights on paints to weights on colours."""
-    copied = torch.eye(NOTHING, device=weights.device)[[*range(NOTHING), 0]]
-    return weights[..., :COPY] + weights[..., COPY:] * copied
-
-
 def weights_of(hard: Int[Tensor, "*batch 2"]) -> Float[Tensor, "*batch paints"]:
     """What the paints and powers of `Readout.hardened` stand for."""
-    return torch.eye(COPY + 1)[hard[..., 0]] * 2.0 ** hard[..., 1:]
+    return torch.eye(len(PAINTS))[hard[..., 0]] * 2.0 ** hard[..., 1:]

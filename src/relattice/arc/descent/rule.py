@@ -1,86 +1,24 @@
-"""A trained LatFormer as plain values, which `Rule` runs, explains and saves."""
+"""A rule that gradient descent found: as a value, in words, and as a layer."""
 
-from torch import nn
+from itertools import combinations_with_replacement
 
-from relattice.arc.descent.encoding import TILES
-from relattice.arc.descent.menu import Choice
-from relattice.arc.descent.moves import Move
-from relattice.arc.descent.readout import COPY, TOKENS
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from relattice.arc.descent.attention import COPY, PAINTS, Shares, Votes, look, tally
+from relattice.arc.descent.encoding import TILES, Encoded, blackened, encode
+from relattice.arc.descent.heads import Gaze, JointVote
+from relattice.arc.descent.menu import GATES, Choice, Menu
+from relattice.arc.descent.readout import weights_of
 from relattice.arc.descent.sizes import Sizing
-from relattice.arc.grids import COLOURS
+from relattice.arc.grids import MAX_SIDE, NOTHING
+from relattice.arc.model.layer import RuleDoesNotApply
 from relattice.arc.model.plan import Learned
-from relattice.arc.parts import Part
+from relattice.arc.scene.scene import scene_of
 
-MOST_HEADS, MOST_MOVES, LARGEST_POWER = 8, 256, 64
-"""Beyond what training gives. They bound the work that a damaged file can ask for."""
-
-
-class Branch(Part):
-    """The mask `rows ⊗ columns`, each factor being the mean of its moves."""
-
-    transposed: bool
-    rows: tuple[Move, ...]
-    columns: tuple[Move, ...]
-
-    def __post_init__(self) -> None:
-        if not all(0 < len(moves) <= MOST_MOVES for moves in (self.rows, self.columns)):
-            raise ValueError(f"expected 1 to {MOST_MOVES} moves along each axis")
-
-    def __str__(self) -> str:
-        rows, columns = (" and ".join(f"[{m}]" for m in own) for own in (self.rows, self.columns))
-        return f"the {'transposed ' * self.transposed}input with rows {rows}, columns {columns}"
-
-
-class Vote(Part):
-    choice: int
-    """A colour, with black for the background, or `COPY`."""
-    power: int
-    """The vote's weight is two to this power."""
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.choice <= COPY or abs(self.power) > LARGEST_POWER:
-            raise ValueError(f"expected a vote for a colour, received {self!r}")
-
-    def __str__(self) -> str:
-        return f"{('background', *COLOURS[1:], 'itself')[self.choice]} ({self.power:+})"
-
-
-class Gaze(Part):
-    """A head: where it looks, and the vote of each token that it may see."""
-
-    branches: tuple[Branch, ...]
-    votes: tuple[Vote, ...]
-    tiles: tuple[int, ...] = ()
-    """If any, the only tiles of the output in which it looks, numbered row by row."""
-
-    def __post_init__(self) -> None:
-        if [own.transposed for own in self.branches] not in ([False], [True], [False, True]):
-            raise ValueError("expected a straight branch, a transposed one, or both")
-        if len(self.votes) != TOKENS:
-            raise ValueError(f"expected {TOKENS} votes, received {len(self.votes)}")
-
-    def __str__(self) -> str:
-        background, *colours, nothing = self.votes
-        usual = max(colours, key=colours.count)
-        odd = [(name, v) for name, v in zip(COLOURS[1:], colours, strict=True) if v != usual]
-        voters = [("Background", background), *odd, (f"{'other ' * bool(odd)}foreground", usual)]
-        votes = ", ".join(f"{name} for {vote}" for name, vote in [*voters, ("no cell", nothing)])
-        tiles = ", ".join(f"({tile // TILES + 1}, {tile % TILES + 1})" for tile in self.tiles)
-        where = f", in tiles {tiles}" * bool(tiles)
-        return f"reads {' and '.join(map(str, self.branches))}{where}.\n  {votes}."
-
-
-class JointVote(Part):
-    """Cast where two heads see foreground, or where one head sees it as well as background."""
-
-    first: int
-    second: int
-    vote: Vote
-
-    def __str__(self) -> str:
-        if self.first == self.second:
-            return f"Foreground with background in head {self.first + 1} votes for {self.vote}."
-        return f"Foreground in heads {self.first + 1} and {self.second + 1} votes for {self.vote}."
+MOST_HEADS = 8
+"""More than training gives."""
 
 
 class Trained(Learned):
@@ -92,29 +30,82 @@ class Trained(Learned):
         if not 0 < len(self.heads) <= MOST_HEADS:
             raise ValueError(f"expected 1 to {MOST_HEADS} heads, received {len(self.heads)}")
         for own in self.joint:
-            if not 0 <= own.first <= own.second < len(self.heads) or own.vote.choice == COPY:
+            if not 0 <= own.first <= own.second < len(self.heads) or own.vote.choice >= COPY:
                 raise ValueError(f"expected two heads that vote for a colour, received {own!r}")
 
     def __str__(self) -> str:
-        lines = [f"{self.sizing}."]
-        lines += [f"Head {number} {head}" for number, head in enumerate(self.heads, 1)]
+        lines, first = [f"{self.sizing}."], self.heads[0]
+        if len(self.heads) == 1 and len(first.choices()) == 2:  # A lone voter needs no weight.
+            changes = [
+                own for own in first.ballot(weighed=False) if own[1] not in (PAINTS[COPY], own[0])
+            ]
+            lines += [f"Copy {first}.", *(f"Turn {who} into {what}." for who, what in changes)]
+            return "\n".join(lines)
+        for number, head in enumerate(self.heads, 1):
+            votes = ", ".join(f"{who} for {what}" for who, what in head.ballot(weighed=True))
+            lines += [f"Head {number} reads {head}.", f"  Votes: {votes}."]
         lines += map(str, self.joint)
         lines += ["Each cell takes the colour with most votes. A vote marked (n) counts 2ⁿ."]
         return "\n".join(lines)
 
-    def layer(self) -> nn.Module:
-        from relattice.arc.descent.layer import TrainedLayer
-
-        return TrainedLayer(self)
-
     def choices(self) -> list[list[Choice]]:
         """For each head, what its gates chose."""
-        return [
-            [
-                Choice(branch.transposed, axis, move)
-                for branch in head.branches
-                for axis, moves in enumerate((branch.rows, branch.columns))
-                for move in moves
-            ]
-            for head in self.heads
-        ]
+        return [head.choices() for head in self.heads]
+
+    def layer(self) -> nn.Module:
+        return TrainedLayer(self)
+
+
+class TrainedLayer(nn.Module):
+    """The network of one restart, hardened, on a menu of only the moves that it chose."""
+
+    branches: Tensor
+    moves: Tensor
+    tiles: Tensor
+    single: Tensor
+    paired: Tensor
+
+    def __init__(self, trained: Trained) -> None:
+        super().__init__()
+        used = dict.fromkeys(choice for head in trained.choices() for choice in head)
+        self.sizing = trained.sizing
+        self.menu: Menu = [[c for c in used if (c.transposed, c.axis) == gate] for gate in GATES]
+        weights = {**_shares(trained, self.menu)._asdict(), **_votes(trained)._asdict()}
+        for name, tensor in weights.items():
+            self.register_buffer(name, tensor)
+
+    def forward(self, grid: Tensor, background: int) -> Tensor:
+        scene = scene_of(grid.cpu().numpy(), background)
+        if (shape := self.sizing.of(scene)) is None:
+            raise RuleDoesNotApply(
+                f"the rule does not apply to this grid: '{self.sizing}' gives no canvas "
+                f"of 1 to {MAX_SIDE} cells a side"
+            )
+        encoded = Encoded(*(part.to(grid.device) for part in encode([scene], [shape], self.menu)))
+        with torch.autocast(grid.device.type, enabled=False):
+            shown = look(encoded, Shares(self.branches, self.moves, self.tiles))
+            total = tally(shown, encoded.palette, Votes(self.single, self.paired))
+        colours = torch.as_tensor(blackened(np.arange(NOTHING), background), device=grid.device)
+        return colours[total[0, 0].max(0).indices].view(shape)
+
+
+def _shares(trained: Trained, menu: Menu) -> Shares:
+    heads = trained.choices()
+    kept = torch.zeros(1, len(heads), len(GATES), max(map(len, menu)))
+    for gate, choices in enumerate(menu):
+        kept[0, :, gate, : len(choices)] = torch.tensor([[c in h for c in choices] for h in heads])
+    kept = kept.unflatten(2, (2, 2))
+    branches, moves = (
+        own / own.sum(-1, keepdim=True).clamp(min=1) for own in (kept.amax((-1, -2)), kept)
+    )
+    tiles = [[n in head.tiles or not head.tiles for n in range(TILES**2)] for head in trained.heads]
+    return Shares(branches, moves, torch.tensor([tiles], dtype=torch.float32))
+
+
+def _votes(trained: Trained) -> Votes:
+    pairs = list(combinations_with_replacement(range(len(trained.heads)), 2))
+    paired = torch.zeros(1, len(pairs), NOTHING)
+    for own in trained.joint:
+        paired[0, pairs.index((own.first, own.second)), own.vote.choice] = 2.0**own.vote.power
+    single = [[(vote.choice, vote.power) for vote in head.votes] for head in trained.heads]
+    return Votes(weights_of(torch.tensor([single])), paired)

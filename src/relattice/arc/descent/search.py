@@ -1,13 +1,14 @@
-"""The gradient method from end to end: rounds of restarts, and a vote among those that fit."""
+"""The gradient method from end to end: rounds of restarts, and the answers of those that fit."""
 
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from math import exp, inf
+from math import inf
 
 import numpy as np
 import torch
+from scipy.special import expit
 
 from relattice.arc.descent.augmentation import free_colours
 from relattice.arc.descent.encoding import blackened, encode, padded
@@ -22,7 +23,6 @@ from relattice.arc.grids import Grid, Pair
 from relattice.arc.lesson import Lesson
 from relattice.arc.model.layer import RuleDoesNotApply
 from relattice.arc.model.plan import Program
-from relattice.arc.model.rule import Rule
 from relattice.arc.solver import MOST_ANSWERS, SHARPNESS, Answer, Finding, Solution
 
 
@@ -37,21 +37,20 @@ class Round:
 
 
 ROUNDS = (
-    Round(1, 16),
-    Round(2, 32),
-    Round(4, 12, tiled=True),
-    Round(3, 24),
-    Round(5, 16),
-    Round(2, 16, augmented=False),
+    *(Round(1, 32), Round(2, 32), Round(4, 12, tiled=True)),
+    *(Round(3, 24), Round(5, 16), Round(2, 16, augmented=False)),
 )
 THOROUGH_REPEATS = 4
-HEAD_CELLS = 50_000
-"""A round's heads, over all restarts, times the cells of the padded examples."""
-FEWEST_RESTARTS = 2
+HEAD_CELLS, FEWEST_RESTARTS = 50_000, 2
+"""A round's heads, over all restarts, times the cells that each works on."""
+INPUT_CELLS_A_CELL = 8
+"""An input's cell costs less than an output's, since the readout never meets it."""
 MOST_CELLS = 20_000
 """Of the padded examples. The moves' masks take some 10 kB for each."""
 SURE_BITS = 10.0
 """A round is skipped once a rule is within this of the shortest that its heads could give."""
+EVEN_BITS, BITS_A_LOGIT = 28.0, 6.0
+"""On the development tasks, rules of about the first length were right half the time."""
 
 
 def search_by_descent(
@@ -64,16 +63,19 @@ def search_by_descent(
     rounds: Sequence[Round] = ROUNDS,
     seed: int = 0,
 ) -> Solution:
-    """Train on `pairs` and answer `inputs`. `prior` shifts the gates' first logits."""
+    """Train on `pairs` and answer `inputs`. `prior` shifts the gates' logits and the ranking."""
     deadline = time.time() + (time_limit or inf)
     rounds = [*rounds] * (THOROUGH_REPEATS if thorough else 1)
     lesson, background = read_lesson(pairs)
     with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
-        found = dict.fromkeys(_rules(lesson, rounds, prior, seed, deadline))
-    lengths = {rule: rule_bits(rule, prior) for rule in found}
+        rules = _rules(lesson, rounds, prior, seed, deadline)
+        lengths = {rule: rule_bits(rule, prior) for rule in rules}
     findings = [
-        Finding(Program((), background, learned=rule), {"bits": n, "confidence": _confidence(n)})
-        for rule, n in sorted(lengths.items(), key=lambda item: item[1])
+        Finding(
+            Program((), background, learned=rule),
+            {"bits": bits, "confidence": float(expit((EVEN_BITS - bits) / BITS_A_LOGIT))},
+        )
+        for rule, bits in sorted(lengths.items(), key=lambda item: item[1])
     ]
     answers = [_answers(findings, grid) for grid in inputs]
     return Solution(findings[0] if findings else None, answers, time.time() >= deadline)
@@ -93,15 +95,14 @@ def _rules(
     menu = menu_of(lesson, sizes)
     grids = [blackened(scene.grid, scene.background) for scene in lesson.scenes]
     targets = [blackened(target, scene.background) for scene, target in lesson]
-    encoded = encode(lesson.scenes, [(len(t), len(t.T)) for t in targets], menu)
+    encoded = encode(lesson.scenes, [(t.shape[0], t.shape[1]) for t in targets], menu)
     augmented = Course(encoded, padded(targets).flatten(1), free_colours(grids, targets))
-    load = augmented.labels.numel() + cells // 8
+    load = augmented.labels.numel() + cells // INPUT_CELLS_A_CELL
     tiles = not lesson.sized and not any(np.mod(t.shape, s.shape).any() for s, t in lesson)
     shortest = inf
     for number, own in enumerate(rounds, seed * len(rounds)):
-        if shortest < SURE_BITS + HEAD_BITS * own.heads or time.time() >= deadline:
-            continue
-        if own.tiled and not tiles:
+        needless = shortest < SURE_BITS + HEAD_BITS * own.heads or (own.tiled and not tiles)
+        if needless or time.time() >= deadline:
             continue
         torch.manual_seed(number)
         restarts = min(own.restarts, max(FEWEST_RESTARTS, HEAD_CELLS // (own.heads * load)))
@@ -116,20 +117,16 @@ def _rules(
 
 
 def _answers(findings: list[Finding], grid: Grid) -> list[Answer]:
-    """The distinct grids, ranked by the shortest rule that gives each."""
+    """The distinct grids, ranked and weighed by the shortest rule that gives each."""
     first: dict[object, tuple[Grid, Finding]] = {}
     for finding in findings:
         with suppress(RuleDoesNotApply):
-            output = Rule(finding.program).predict(grid)
+            output = finding.build().predict(grid)
             first.setdefault((output.shape, output.tobytes()), (output, finding))
-    total = sum(2 ** (-SHARPNESS * finding.evidence["bits"]) for _, finding in first.values())
-    answers = []
-    for output, finding in list(first.values())[:MOST_ANSWERS]:
-        bits = finding.evidence["bits"]
-        share = 2 ** (-SHARPNESS * bits) / total
-        answers.append(Answer(output, share * _confidence(bits), finding))
-    return answers
-
-
-def _confidence(bits: float) -> float:
-    return 1 / (1 + exp(bits / 10 - 4))
+    best = list(first.values())[:MOST_ANSWERS]
+    bits = np.array([finding.evidence["bits"] for _, finding in best])
+    weights = 2 ** (-SHARPNESS * (bits - bits[:1]))
+    return [
+        Answer(output, float(weight / weights.sum()) * finding.evidence["confidence"], finding)
+        for (output, finding), weight in zip(best, weights, strict=True)
+    ]

@@ -14,7 +14,8 @@ from relattice.arc.parts import Part, framed
 from relattice.arc.scene.scene import Scene, Shape, background_of
 
 BLACK = 0
-MOST_EXTENTS = 2
+OWN, OTHER = Side.OWN.words, Side.OTHER.words
+MOST_EXTENTS = 3
 """Along each axis of a window."""
 
 Window = Same | Crop | Squeeze
@@ -29,9 +30,10 @@ class Sizing(Part):
     width: Extent
 
     def __str__(self) -> str:
-        size = f"({self.height}, {self.width})"
+        height = str(self.height).replace(OWN, "height").replace(OTHER, "width")
+        width = str(self.width).replace(OWN, "width").replace(OTHER, "height")
         measured = "" if self.window == Same() else f", measured after '{self.window}'"
-        return f"Make a canvas of size {size}{measured}"
+        return f"Make a canvas of size ({height}, {width}){measured}"
 
     @property
     def bits(self) -> float:

@@ -39,6 +39,10 @@ PUBLISHED = {
     SEARCH: (0.673, 0.400, 0.614, 0.727),
 }
 
+FIRST_ATTEMPT, ANSWERED = "first attempt", "answered"
+ANSWERS_RIGHT, CONFIDENCE = "first answers right", "their confidence"
+"""Over the tasks whose first test input got an answer."""
+
 GROUP, VALIDATION = "Geometric tasks", "validation"
 SETTINGS = {
     name: Setting(

@@ -1,6 +1,7 @@
 """One model for each ARC task."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from relattice.arc import Task, load_tasks
@@ -11,17 +12,25 @@ from relattice.arc.scoring import marks, verdict
 from relattice.arc.solver import search
 from relattice.experiments.arc.baselines import attempts, questions
 from relattice.experiments.arc.categories import CATEGORIES
-from relattice.experiments.arc.outline import EXACT, FRAMES, GRADIENT, VALIDATION, ArcConfig
+from relattice.experiments.arc.outline import (
+    ANSWERED,
+    ANSWERS_RIGHT,
+    CONFIDENCE,
+    EXACT,
+    FIRST_ATTEMPT,
+    FRAMES,
+    GRADIENT,
+    VALIDATION,
+    ArcConfig,
+)
 from relattice.experiments.cases import CaseStudy, Outcome
 from relattice.experiments.outline import Run
 from relattice.experiments.study import Data
 from relattice.models.grids import BASELINES
 
-FIRST_ATTEMPT = "first attempt"
-
 
 class ArcStudy(CaseStudy[ArcConfig]):
-    """No model is given a test output: only `_outcome` reads them."""
+    """No model is given a test output: they are read only to mark its attempts."""
 
     @cached_property
     def training(self) -> dict[str, Task]:
@@ -49,7 +58,12 @@ class ArcStudy(CaseStudy[ArcConfig]):
         else:
             solution = search_by_descent(pairs, inputs, thorough=effort == "high", seed=run.seed)
         offered = [[answer.grid for answer in answers] for answers in solution.answers]
-        return _outcome(task, offered, fitted=solution.best is not None)
+        outcome = _outcome(task, offered, fitted=solution.best is not None)
+        if not (first := solution.answers[0][:1]):
+            return replace(outcome, measures={**outcome.measures, ANSWERED: 0})
+        right = float(bool(verdict(first[0].grid, task.test_outputs[0])))
+        trust = {ANSWERS_RIGHT: right, CONFIDENCE: first[0].confidence}
+        return replace(outcome, measures={**outcome.measures, **trust, ANSWERED: 1})
 
     def _other(self, run: Run, task: Task) -> Outcome:
         asked = questions(task.pairs, [*(grid for grid, _ in task.pairs), *task.test_inputs])
