@@ -67,7 +67,7 @@ def quick() -> AblationsConfig:
 
 def cpu() -> AblationsConfig:
     """The ViT trains for less long than in `images`, since there are 18 of them."""
-    schedule = Schedule(steps=1000, batch_size=64, learning_rate=4e-3)
+    schedule = Schedule(steps=1000, batch_size=64, learning_rate=5e-3)
     pictures = replace(images.cpu(), schedule=schedule, train_pictures=20_000, test_pictures=5000)
     return _within(fine.cpu(), pictures, repeats=1)
 

@@ -26,17 +26,16 @@ class AblationsStudy(ModelStudy[AblationsConfig]):
         return {**self.fine.load(folder), **self.images.load(folder)}
 
     def build(self, run: Run) -> nn.Module:
-        change = CHANGES.get(run.variant)
-        model = self._host(run).build(run._replace(variant="inlay") if change else run)
+        model = self._host(run).build(_unchanged(run))
         if run.variant == BARE:
             model.relate = nn.Identity()
-        if change:
+        if change := CHANGES.get(run.variant):
             ((name, layer),) = (each for each in model.named_modules() if type(each[1]) is InLay)
             model.set_submodule(name, altered(layer, change))
         return model
 
     def schedule(self, run: Run) -> Schedule:
-        return self._host(run).schedule(run)
+        return self._host(run).schedule(_unchanged(run))
 
     def task(self, run: Run, data: Data) -> Task:
         task = self._host(run).task(run, data)
@@ -53,6 +52,10 @@ class AblationsStudy(ModelStudy[AblationsConfig]):
 
     def _host(self, run: Run) -> ModelStudy:
         return self.fine if run.model == ON_FINE else self.images
+
+
+def _unchanged(run: Run) -> Run:
+    return run._replace(variant="inlay") if run.variant in CHANGES else run
 
 
 STUDY = AblationsStudy
