@@ -125,10 +125,11 @@ def test_over_several_bands_of_unequal_height(kind, path, mask_batch, monkeypatc
 
 
 @pytest.mark.parametrize("op", OPS[::2])
-def test_a_backward_pass_leaves_what_was_stored_as_it_is(op):
-    mask, leaves = random_mask("sum", (2,), (3, 4), (3, 4), torch.float64)
-    x = leaf(torch.randn(12, 12), torch.float64)
+def test_a_backward_pass_gives_the_same_again_and_under_autocast(op):
+    mask, _ = random_mask("sum", (2,), (3, 4), (3, 4), torch.float32)
+    x = leaf(torch.randn(12, 12), torch.float32)
     output = op(torch.arange(12) if "token" in op.__name__ else x, x, x, mask)
     loss = output.sin().sum()
-    first, second = (torch.autograd.grad(loss, [x, *leaves], retain_graph=True) for _ in range(2))
-    torch.testing.assert_close(first, second)
+    expected = torch.autograd.grad(loss, x, retain_graph=True)
+    with torch.autocast("cpu"):
+        torch.testing.assert_close(torch.autograd.grad(loss, x), expected)

@@ -15,6 +15,7 @@ from torch.utils.checkpoint import checkpoint
 from relattice.functional.mask_bands import MaskParts, cut_band
 from relattice.functional.masked_softmax import (
     capped_powers,
+    exact_backward,
     largest_unmasked,
     masked_softmax,
     safe_divisor,
@@ -98,7 +99,7 @@ class _BandedAttention(torch.autograd.Function):
         return output
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
+    @exact_backward
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         """No logarithm is involved, so a mask entry that is exactly zero keeps its gradient."""
         output, total, stored, labels, source, q, k, v, *factors = ctx.saved_tensors

@@ -1,7 +1,9 @@
 """Softmax times a mask, renormalised: the step that every lattice attention shares."""
 
 import math
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -55,3 +57,14 @@ def without_autocast(tensor: Tensor) -> AbstractContextManager[object]:
         if torch.is_autocast_enabled(device)
         else nullcontext()
     )
+
+
+def exact_backward(backward: Callable[[Any, Tensor], Any]) -> Callable[..., Any]:
+    """For a hand-written backward pass: full precision even if it is called under autocast, and
+    an error in place of a wrong second derivative."""
+
+    def run(ctx: Any, gradient: Tensor) -> Any:
+        with without_autocast(gradient):
+            return backward(ctx, gradient)
+
+    return torch.autograd.function.once_differentiable(run)

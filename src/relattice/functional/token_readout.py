@@ -8,6 +8,7 @@ from torch import Tensor
 
 from relattice.functional.masked_softmax import (
     capped_powers,
+    exact_backward,
     largest_unmasked,
     masked_softmax,
     safe_divisor,
@@ -57,7 +58,7 @@ class _Readout(torch.autograd.Function):
         return matmul(weights.mT, values.expand(*batch, -1, -1)).detach()
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
+    @exact_backward
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         """Autograd sums each result over the batch axes that its input lacks."""
         asking, values, weights, powers = ctx.saved_tensors
