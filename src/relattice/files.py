@@ -22,8 +22,11 @@ MAX_JSON_DEPTH = 64
 
 def read_json(path: Path) -> Any:
     """Parse a file in UTF-8, UTF-16 or UTF-32; a ValueError names the file and the cause."""
+    data = bytearray()
     with _failing_to("read", path), path.open("rb") as file:
-        data = file.read(MAX_JSON_BYTES + 1)  # a pipe does not tell its size
+        # In pieces, as a pipe does not tell its size.
+        while len(data) <= MAX_JSON_BYTES and (piece := file.read(2**20)):
+            data += piece
     for count, limit, what in (
         (len(data), MAX_JSON_BYTES, "bytes"),
         (data.count(b","), MAX_JSON_VALUES, "values"),

@@ -128,7 +128,8 @@ def _rows(rows: Any, name: str) -> list[Any]:
 
 def _length(value: Any) -> int:
     """0 for what is no list, array or tensor."""
-    return len(value) if isinstance(value, list | tuple) or getattr(value, "shape", ()) else 0
+    shape = getattr(value, "shape", ())
+    return len(value) if shape or isinstance(value, list | tuple) else 0
 
 
 def _plain(row: Any) -> list[Any]:

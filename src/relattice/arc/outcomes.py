@@ -10,7 +10,6 @@ import numba
 import numpy as np
 import torch
 
-import relattice
 from relattice.arc.batch import Outcome, Settings
 from relattice.arc.grids import as_grid
 from relattice.arc.model.plan import Program
@@ -31,7 +30,7 @@ def solver_version() -> str:
     """A digest of the package's code and data, which also change between releases."""
     releases = [library.__version__.partition("+")[0] for library in (np, numba, torch)]
     digest = sha256(str(releases).encode())
-    for path in sorted(Path(relattice.__file__).parent.rglob("*")):
+    for path in sorted(Path(__file__).parents[1].rglob("*")):
         if path.suffix in (".py", ".json", ".safetensors"):
             digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -80,7 +80,7 @@ class Team:
             tasks = (self._task(number, settings) for number in self._turns(count))
             for key, outcome in solve_each(tasks, settings, jobs):
                 self._put(f"outcome/{key}", dump_outcome(outcome))
-                self.store.append("posted", f"{key} ")
+                self.store.append("posted", f"{key} ")  # type: ignore[attr-defined]
                 solved += 1
         return solved
 
@@ -104,7 +104,8 @@ class Team:
         return self.store.get("posted").decode().split() if self.store.check(["posted"]) else []
 
     def _put(self, name: str, data: bytes) -> None:
-        self.store.set(name, zlib.compress(data))  # a value holds at most 8 MB
+        # A value holds at most 8 MB. It may be bytes, whatever torch's stubs say.
+        self.store.set(name, zlib.compress(data))  # type: ignore[arg-type]
 
     def _get(self, name: str) -> bytes:
         return zlib.decompress(self.store.get(name))
