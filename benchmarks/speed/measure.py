@@ -27,6 +27,8 @@ TOLERANCE_ULPS = {torch.float64: 2000, torch.float32: 2000, torch.float16: 50, t
 MEGABYTE = 2**20
 
 os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # The profiler announces every start and stop.
+# The compiler's workers would start up in the background, on the cores that are being timed.
+os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ INCHES_PER_ROW = 0.21
 def plot(record: Record, path: Path) -> None:
     chosen = [row for name in PLOTTED for row in record.rows if row.section == name]
     rows = [row for row in chosen if row.training and speed_ups(row)]
+    if not rows:
+        return
     figure = Figure(figsize=(9, 1.2 + INCHES_PER_ROW * len(rows)), layout="constrained")
     axes = figure.subplots()
     for name, marker in MARKERS.items():

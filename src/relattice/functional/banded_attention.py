@@ -24,7 +24,7 @@ from relattice.functional.tracing import is_traced
 from relattice.lattice import Mask
 
 # Pairs of cells in a band: what stays in a processor's cache, and what keeps a GPU busy.
-CPU_BAND_PAIRS, GPU_BAND_PAIRS = 2**19, 2**25
+CPU_BAND_PAIRS, GPU_BAND_PAIRS = 2**20, 2**25
 # A traced program serves every batch size, so its bands hold a fixed number of queries.
 TRACED_BAND_CELLS = 256
 # Beyond this many pairs (32 MB), reading weights back is no faster than computing them.

@@ -46,7 +46,7 @@ class MaskParts:
         return MaskParts([cut_band(factor, rows) for factor in self.factors], labels, self.source)
 
     def build(self, dtype: torch.dtype) -> Float[Tensor, "*batch band_cells cells"]:
-        if self.labels is not None:
+        if self.labels is not None and self.source is not None:
             return (self.labels == self.source).to(dtype).flatten(-3, -2)
         if len(self.factors) == 2 and self.factors[0].shape[-4] == 1:
             # One term. A matrix product over an axis of 1 takes three times as long.
