@@ -12,7 +12,7 @@ from relattice.arc.descent.attention import Shares, look
 from relattice.arc.descent.augmentation import free_colours
 from relattice.arc.descent.encoding import encode
 from relattice.arc.descent.menu import GATES, Choice
-from relattice.arc.descent.moves import Pivot, Place
+from relattice.arc.descent.moves import Hinge, Place
 from relattice.arc.descent.search import Round, search_by_descent
 from relattice.arc.descent.sizes import read_lesson, sizings
 from relattice.arc.frames.crop import Crop
@@ -68,7 +68,7 @@ def test_a_saved_rule_loads_back(turn, tmp_path):
         lambda rule: rule["heads"][0]["votes"][0].update(power=9999),
         lambda rule: rule["heads"][0]["branches"][0].update(rows=[]),
         lambda rule: rule["joint"].append(
-            {"type": "JointVote", "first": 0, "second": 3, "vote": rule["heads"][0]["votes"][0]}
+            {"type": "JointPoll", "first": 0, "second": 3, "vote": rule["heads"][0]["votes"][0]}
         ),
     ],
 )
@@ -154,7 +154,7 @@ BLOCK = Crop(Foreground())
         (False, Place(Fill.MIRRORED), Place(shift=-1), np.vstack([GRID, GRID[::-1]])[:, 1:]),
         (False, Place(Fill.SCALED, window=BLOCK), Place(window=BLOCK), GRID[1:, 1:].repeat(2, 0)),
         (False, Place(), Place(window=BLOCK, opposite=True), GRID[:, ::-1][:, 1:]),
-        (False, Place(), Pivot(Coloured(2), flip=True), GRID[:, ::-1]),
+        (False, Place(), Hinge(Coloured(2), flip=True), GRID[:, ::-1]),
     ],
 )
 def test_a_head_shows_what_its_moves_say(transposed, rows, columns, expected):

@@ -19,6 +19,8 @@ PAINTS = (
     *("itself", "the commonest foreground colour", "the rarest foreground colour"),
 )
 """What a token may vote for. Where a head sees no cell, `COPY` gives the background."""
+TIE = 1e-5
+"""Totals that differ by less than this share count as equal."""
 
 
 class Shares(NamedTuple):
@@ -73,3 +75,11 @@ def tally(
     kinds = torch.cat([shown[:, :, :, FIRST_FOREGROUND:].sum(3), shown[:, :, :, 0]], dim=2)
     both = kinds.index_select(2, first) * kinds.index_select(2, second + heads * (first == second))
     return single.mT @ shown.flatten(2, 3) + votes.paired.mT @ both
+
+
+def winners(
+    total: Float[Tensor, "batch restarts vocab cells"],
+) -> Int[Tensor, "batch restarts cells"]:
+    """The colour with most votes. A tie goes to the first, however the sums were rounded."""
+    handicap = 1 - TIE * torch.arange(NOTHING, device=total.device)
+    return (total * handicap[:, None]).max(2).indices

@@ -9,9 +9,9 @@ import torch
 from jaxtyping import Bool
 from torch import Tensor
 
-from relattice.arc.descent.attention import COPY, Votes, look, tally
+from relattice.arc.descent.attention import COPY, Votes, look, tally, winners
 from relattice.arc.descent.gates import TRANSPOSE_BITS, Prior
-from relattice.arc.descent.heads import Branch, Gaze, JointVote, Vote
+from relattice.arc.descent.heads import Branch, Gaze, JointPoll, Poll
 from relattice.arc.descent.menu import Menu
 from relattice.arc.descent.moves import Place
 from relattice.arc.descent.network import Course, Network
@@ -39,7 +39,7 @@ def fitting_rules(
 
     def fit(seen: Tensor, single: Tensor, joint: Tensor) -> Bool[Tensor, " restarts"]:
         total = tally(seen, course.grids.palette, Votes(weights_of(single), joint))
-        return ((total.max(2).indices == labels) | (labels == IGNORED)).all(2).all(0)
+        return ((winners(total) == labels) | (labels == IGNORED)).all(2).all(0)
 
     single = alike.where(fit(shown, alike, joint)[:, None, None, None], corrected)
     if not (fits := fit(shown, single, joint)).any():
@@ -54,13 +54,13 @@ def fitting_rules(
         gazes = [
             Gaze(
                 _branches(shares.branches[restart, head], shares.moves[restart, head], menu),
-                tuple(Vote(*vote) for vote in single[restart, head].tolist()),
+                tuple(Poll(*vote) for vote in single[restart, head].tolist()),
                 () if shares.tiles is None else _tiles(shares.tiles[restart, head], course),
             )
             for head in kept
         ]
         joint_votes = [
-            JointVote(kept.index(first), kept.index(second), Vote(*paired[restart, pair].tolist()))
+            JointPoll(kept.index(first), kept.index(second), Poll(*paired[restart, pair].tolist()))
             for pair, (first, second) in enumerate(numbers)
             if pairs[restart, pair]
         ]

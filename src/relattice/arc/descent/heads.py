@@ -27,7 +27,7 @@ class Branch(Part):
         return f"the {'transposed ' * self.transposed}input, its rows {rows}, its columns {columns}"
 
 
-class Vote(Part):
+class Poll(Part):
     choice: int
     """Among `PAINTS`."""
     power: int
@@ -48,7 +48,7 @@ class Gaze(Part):
     """A head: where it looks, and the vote of each token that it may see."""
 
     branches: tuple[Branch, ...]
-    votes: tuple[Vote, ...]
+    votes: tuple[Poll, ...]
     tiles: tuple[int, ...] = ()
     """If any, the only tiles of the output in which it looks, numbered row by row."""
 
@@ -81,12 +81,12 @@ class Gaze(Part):
         return [("background", background), *odd, (rest, usual), ("a missing cell", nothing)]
 
 
-class JointVote(Part):
+class JointPoll(Part):
     """Cast where two heads see foreground, or where one head sees it as well as background."""
 
     first: int
     second: int
-    vote: Vote
+    vote: Poll
 
     def __str__(self) -> str:
         if self.first == self.second:

@@ -69,7 +69,7 @@ class Place(Part):
         return _pick(kept[::-1] if self.flip else kept, places)
 
 
-class Pivot(Part):
+class Hinge(Part):
     """Turn or mirror the grid about the centre of a landmark, which stays where it is."""
 
     landmark: Selection
@@ -90,7 +90,7 @@ class Pivot(Part):
         return _pick(np.arange(scene.shape[source]), (twice_centre[source] + offsets) // 2)
 
 
-Move = Place | Pivot
+Move = Place | Hinge
 
 
 def offered_moves(windows: list[Window], landmarks: list[Selection], side: int) -> Iterator[Move]:
@@ -102,7 +102,7 @@ def offered_moves(windows: list[Window], landmarks: list[Selection], side: int) 
     for window, flip in product(windows, flips):
         yield from (Place(fill, flip, 0, window) for fill in WINDOW_FILLS)
         yield Place(Fill.START, flip, 0, window, opposite=True)
-    yield from (Pivot(landmark, flip) for landmark, flip in product(landmarks, flips))
+    yield from (Hinge(landmark, flip) for landmark, flip in product(landmarks, flips))
 
 
 def _pick(lines: Numbers, places: Numbers) -> Numbers:

@@ -18,10 +18,12 @@ from relattice.training.schedule import Schedule
 
 SOFT_STEPS, HARD_STEPS = 80, 25
 LEARNING_RATE = 0.4
+"""Every weight is a logit, and must travel some ten in these few steps."""
 PENALTY = 0.15
 """The last weight of the description length against the likelihood. It rises from 0, since at
 the start it would close the gates before the examples have spoken."""
 FLOOR = 1e-12
+"""Keeps the logarithm of a colour without votes finite."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,10 @@ from torch import Tensor, nn
 from relattice.arc.descent.attention import COPY, PAINTS, Votes
 from relattice.arc.grids import NOTHING
 
+BACKGROUND, FOREGROUND, MISSING = range(3)
+KINDS = (BACKGROUND, *[FOREGROUND] * (NOTHING - 1), MISSING)
+"""Of each token."""
+
 COPY_LEAD, NOISE = 3.0, 0.5
 """Every other restart starts out copying, so that the loss judges the masks' own output."""
 BLANK_NOISE = 1.1
@@ -35,13 +39,13 @@ class Readout(nn.Module):
 
     def __init__(self, restarts: int, heads: int, labels: Tensor) -> None:
         super().__init__()
-        self.register_buffer("kinds", torch.tensor([0, *[1] * (NOTHING - 1), 2]))
+        self.register_buffer("kinds", torch.tensor(KINDS))
         copies = (torch.arange(restarts) % 2 == 0)[:, None, None]
         noise = torch.where(copies, NOISE, BLANK_NOISE)
-        shared = noise[..., None] * torch.randn(restarts, heads, 3, len(PAINTS) + 1)
+        shared = noise[..., None] * torch.randn(restarts, heads, MISSING + 1, len(PAINTS) + 1)
         shared[..., COPY] += COPY_LEAD * copies
         shared[..., COPY + 1 : -1] += ROLE
-        shared[:, :, 2, -1] += QUIET
+        shared[:, :, MISSING, -1] += QUIET
         paired = noise * torch.randn(restarts, comb(heads + 1, 2), NOTHING + 1)
         paired[..., -1:] += QUIET * copies
         for logits in (shared, paired):

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from relattice.arc.descent.attention import COPY, PAINTS, Shares, Votes, look, tally
+from relattice.arc.descent.attention import COPY, PAINTS, Shares, Votes, look, tally, winners
 from relattice.arc.descent.encoding import TILES, Encoded, blackened, encode
-from relattice.arc.descent.heads import Gaze, JointVote
+from relattice.arc.descent.heads import Gaze, JointPoll
 from relattice.arc.descent.menu import GATES, Choice, Menu
 from relattice.arc.descent.readout import weights_of
 from relattice.arc.descent.sizes import Sizing
@@ -24,7 +24,7 @@ MOST_HEADS = 8
 class Trained(Learned):
     sizing: Sizing
     heads: tuple[Gaze, ...]
-    joint: tuple[JointVote, ...] = ()
+    joint: tuple[JointPoll, ...] = ()
 
     def __post_init__(self) -> None:
         if not 0 < len(self.heads) <= MOST_HEADS:
@@ -86,7 +86,7 @@ class TrainedLayer(nn.Module):
             shown = look(encoded, Shares(self.branches, self.moves, self.tiles))
             total = tally(shown, encoded.palette, Votes(self.single, self.paired))
         colours = torch.as_tensor(blackened(np.arange(NOTHING), background), device=grid.device)
-        return colours[total[0, 0].max(0).indices].view(shape)
+        return colours[winners(total)].view(shape)
 
 
 def _shares(trained: Trained, menu: Menu) -> Shares:

@@ -14,7 +14,6 @@ from relattice.arc.parts import Part, framed
 from relattice.arc.scene.scene import Scene, Shape, background_of
 
 BLACK = 0
-OWN, OTHER = Side.OWN.words, Side.OTHER.words
 MOST_EXTENTS = 3
 """Along each axis of a window."""
 
@@ -30,8 +29,7 @@ class Sizing(Part):
     width: Extent
 
     def __str__(self) -> str:
-        height = str(self.height).replace(OWN, "height").replace(OTHER, "width")
-        width = str(self.width).replace(OWN, "width").replace(OTHER, "height")
+        height, width = self.height.words(0), self.width.words(1)
         measured = "" if self.window == Same() else f", measured after '{self.window}'"
         return f"Make a canvas of size ({height}, {width}){measured}"
 
