@@ -19,7 +19,7 @@ def action_distribution(
     An action's logit is `sharpness · (evidence − threshold)` and that of "none" is 0. The evidence
     is the logarithm of the variance that the action explains over the variance that it leaves.
     """
-    tried = correlations > 0
+    tried = ~(correlations <= 0)  # NaN counts, and so shows in the output.
     kept = correlations.where(tried, 1)
     evidence = 2 * kept.log() - (1 + LEAST_UNEXPLAINED - kept.square()).log()
     logits = sharpness.view(-1, 1, 1, 1) * (evidence[:, None] - threshold.view(-1, 1, 1, 1))

@@ -77,7 +77,9 @@ class LatticeInLay(nn.Module):
         """The output from `action_relations(maps, mask).correlations`. That is nearly all of the
         work and has no weights, so on fixed pictures compute it once and keep it."""
         distribution = self.distribution(correlations).to(self.symbols.dtype)
-        return bind_actions(distribution, self.symbols[:, : correlations.shape[1]])
+        # With a slice, an exported program would refuse exactly `max_objects` objects.
+        places = torch.arange(correlations.shape[1], device=self.symbols.device)
+        return bind_actions(distribution, self.symbols.index_select(1, places))
 
     def distribution(
         self, correlations: Float[Tensor, "batch objects objects actions"]

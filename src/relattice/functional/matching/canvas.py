@@ -4,7 +4,6 @@ A point of the canvas is `(x, y, 1)`, with x and y from -1 to 1 along the longer
 is a 3 × 3 matrix that says from which point of a picture each cell is read: an action's inverse.
 """
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -12,11 +11,13 @@ from jaxtyping import Float
 from torch import Tensor
 from torch.nn import functional
 
+from relattice.functional.matching.constants import made_once
+
 # In cells. Less lets noise and aliasing through; more leaks an empty border into the picture.
 BLUR = 0.45
 # Smaller weights would turn denormal further on, and slow the matrix products tenfold.
 NEGLIGIBLE = 1e-6
-# Leaves a constant picture at zero.
+# Leaves a constant picture at zero. It is a floor, as the ONNX optimiser drops so small a summand.
 TINY = 1e-12
 # Added to the variance within an overlap, as a share of the whole picture's. Without it, two
 # blank corners would correlate as well as anything.
@@ -39,7 +40,7 @@ class Outline(NamedTuple):
         """
         cell = views[..., :2, :2].norm(dim=-1, keepdim=True) * (2 / self.cells)
         inside = (views.new_tensor(self.extent)[:, None] - points.abs()).div_(cell)
-        across, down = inside.clamp_(0, 1).unbind(-2)
+        across, down = inside.clamp(0, 1).unbind(-2)
         return across * down
 
     def frame(self, points: Float[Tensor, "3 points"]) -> Float[Tensor, " points"]:
@@ -62,7 +63,7 @@ class Canvas(NamedTuple):
         # The subtraction makes a constant picture exactly zero, whatever the products round to.
         values = rows @ ((pictures - pictures[..., :1, :1]) @ columns.T)
         values = values - values.mean((-2, -1), keepdim=True)
-        scale = (values.square().mean((-3, -2, -1), keepdim=True) + TINY).rsqrt()
+        scale = values.square().mean((-3, -2, -1), keepdim=True).clamp(min=TINY).rsqrt()
         return Canvas(values * scale, Outline(cells, (width / longer, height / longer)))
 
 
@@ -87,8 +88,7 @@ def inverse_spread(squares_about_mean: Tensor, values: int) -> Tensor:
     return (squares_about_mean.clamp(min=0) + VARIANCE_FLOOR * values).rsqrt()
 
 
-@lru_cache(maxsize=32)
-@torch.inference_mode(False)  # or a later call with gradients could not use what is kept
+@made_once
 def _resampling(size: int, longer: int, cells: int) -> Float[Tensor, "cells size"]:
     pixels_a_cell = longer / cells
     wanted, given = (

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -17,7 +16,9 @@ from relattice.functional.matching.canvas import (
     inverse_spread,
     read,
 )
+from relattice.functional.matching.constants import made_once
 from relattice.functional.matching.hypotheses import Hypotheses
+from relattice.functional.matching.portable import take_along
 from relattice.lattice.affine import Affine, compose
 
 Families = Sequence[Sequence[Affine]]
@@ -84,7 +85,7 @@ def nominate(canvas: Canvas, grid: Grid) -> Hypotheses:
     scores = scores.permute(0, 3, 1, 2, 4)
     # In two steps, since a maximum alone is several times quicker than one with its place.
     correlations, second = scores.amax(dim=3).max(dim=-1, keepdim=True)
-    first = scores.take_along_dim(second[:, :, :, None], dim=-1).argmax(dim=3)
+    first = take_along(scores, second[:, :, :, None], -1).argmax(dim=3)
     source = torch.arange(scores.shape[2], device=scores.device)[:, None].expand_as(first)
     return Hypotheses(source, layout.views(first, second), correlations)
 
@@ -99,7 +100,7 @@ def _moments(canvas: Canvas, half: Half, other: Half, overlap: Tensor) -> tuple[
     return weighted, sums, inverse_spread(squares, seen.shape[-1])
 
 
-@lru_cache(maxsize=16)
+@made_once
 def _lay_out(
     grid: Grid, source: Outline, target: Outline, dtype: torch.dtype, device: torch.device
 ) -> Layout:

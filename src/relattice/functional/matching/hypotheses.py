@@ -7,6 +7,8 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
+from relattice.functional.matching.portable import take_along
+
 # Below any correlation.
 RULED_OUT = -2.0
 
@@ -29,10 +31,16 @@ class Hypotheses(NamedTuple):
 
     def best(self, count: int) -> "Hypotheses":
         """At most `count`, best first."""
-        correlations, order = self.correlations.sort(descending=True, stable=True)
-        order = order[..., :count]
-        views = self.views.take_along_dim(order[..., None, None], dim=-3)
-        return Hypotheses(self.sources.gather(-1, order), views, correlations[..., :count])
+        if torch.compiler.is_exporting():
+            # Exactly `count`, made up with ruled-out copies, so that no shape depends on a minimum.
+            padded = torch.nn.functional.pad(self.correlations, (0, count), value=RULED_OUT)
+            correlations, order = padded.topk(count)
+            order = order.where(order < self.sources.shape[-1], 0)
+        else:
+            ranked = self.correlations.sort(descending=True, stable=True)
+            correlations, order = ranked.values[..., :count], ranked.indices[..., :count]
+        views = take_along(self.views, order[..., None, None], -3)
+        return Hypotheses(self.sources.gather(-1, order), views, correlations)
 
     def rule_out(self, where: Bool[Tensor, "*batch hypotheses"]) -> "Hypotheses":
         return self._replace(correlations=self.correlations.masked_fill(where, RULED_OUT))

@@ -10,6 +10,7 @@ from torch import Tensor
 from relattice.functional.matching.canvas import Canvas
 from relattice.functional.matching.grids import Grid, nominate
 from relattice.functional.matching.hypotheses import Hypotheses
+from relattice.functional.matching.portable import leading_eigenvector
 from relattice.functional.matching.refinement import refine
 from relattice.functional.matching.spectra import nominate_exact
 
@@ -68,7 +69,7 @@ def principal_channel(
     values = [each.flatten(-2) for each in pictures]
     centred = (each - each.mean(-1, keepdim=True) for each in values)
     covariance = torch.cat([each @ each.mT for each in centred], dim=1).sum(1)
-    mix = torch.linalg.eigh(covariance).eigenvectors[:, None, None, :, -1]
+    mix = leading_eigenvector(covariance)[:, None, None]
     return [(mix @ each.flatten(-2)).unflatten(-1, each.shape[-2:]) for each in pictures]
 
 

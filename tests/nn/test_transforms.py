@@ -1,0 +1,260 @@
+"""Every public layer under each of PyTorch's program transforms, from one table."""
+
+import copy
+import gc
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+
+import jaxtyping
+import onnxruntime
+import pytest
+import torch
+from torch import nn
+from torch.testing import assert_close
+
+import relattice
+from relattice import ContextNorm, InLay, LatFormer, LatticeAttention, LatticeInLay, PatchInLay
+from relattice.lattice import ReflectionExpert, RotationExpert, TranslationExpert
+from relattice.nn import LocalInLay
+
+# PyTorch sets these off itself: on tracing any autograd.Function, and in the ONNX exporter.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*should not be instantiated:DeprecationWarning",
+    "ignore:.*LeafSpec.*:FutureWarning",
+)
+
+# (batch, length): programs are traced at the first, and must serve the others.
+TRACED, OTHER_SIZES = (3, 4), [(2, 7), (5, 2), (1, 3)]
+LONGEST = 7
+
+
+def real(*shape):
+    """A mask with padding in the middle of the first sample."""
+    return torch.arange(torch.Size(shape).numel()).view(shape) != 1
+
+
+def objects(batch, length):
+    return torch.randn(batch, length, 8), real(batch, length)
+
+
+def images(batch, _):
+    return (torch.randn(batch, 2, 9, 12),)
+
+
+def tokens(batch, length):
+    return torch.randint(5, (batch, 1, length)), real(batch, 1, length)
+
+
+def features(batch, length):
+    return (torch.randn(batch, 2, 2, length),)
+
+
+def cells(batch, _):
+    return (torch.randn(batch, 5, 8),)
+
+
+def pictures(batch, length):
+    """Turns of one texture, so that the best action of each pair is beyond doubt."""
+    texture = nn.functional.avg_pool2d(torch.rand(batch, 2, 14, 14), 3, stride=1)
+    turned = torch.stack([texture.rot90(turns, (2, 3)) for turns in range(length)], dim=1)
+    return (turned + 0.02 * torch.randn_like(turned),)
+
+
+@dataclass(frozen=True)
+class Case:
+    build: Callable[[], nn.Module]
+    inputs: Callable[[int, int], tuple[torch.Tensor, ...]]
+    hard: bool = False
+
+
+# Every kind of step, with few branches, since tracing time grows with them.
+GATES = {"gates": "input", "experts": [ReflectionExpert(), TranslationExpert()]}
+TURNS = [RotationExpert()]
+SMOOTH = {
+    "norm": (partial(ContextNorm, 8, causal=True), objects),
+    "learned": (partial(InLay, 8, LONGEST, 2, context_norm=True), objects),
+    "position": (partial(InLay, 8, heads=2, symbols="position", causal=True), objects),
+    "offset": (partial(InLay, 8, heads=2, symbols="offset", reach=2), objects),
+    "patches": (partial(PatchInLay, 2, (9, 12)), images),
+    "local": (partial(LocalInLay, 2), features),
+}
+GATED = {
+    "tokens": (partial(LatFormer, (1, LONGEST), vocab=5, **GATES), tokens),
+    "features": (partial(LatFormer, (2, LONGEST), channels=2, **GATES), features),
+    "block": (partial(LatticeAttention, 8, 2, (2, 2), class_tokens=1, experts=TURNS), cells),
+}
+CASES = {
+    **{name: Case(*row) for name, row in SMOOTH.items()},
+    **{f"{name}-soft": Case(*row) for name, row in GATED.items()},
+    **{f"{name}-hard": Case(*row, hard=True) for name, row in GATED.items()},
+    "actions": Case(partial(LatticeInLay, 8, LONGEST, 2), pictures),
+}
+every_layer = pytest.mark.parametrize("name", CASES)
+slow = pytest.mark.skipif(
+    "SLOW_TESTS" not in os.environ, reason="exporting the search takes minutes: set SLOW_TESTS=1"
+)
+every_export = pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=slow) if name == "actions" else name for name in CASES]
+)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_tracing():
+    """pytest would have PyTorch print every graph for its log, and collecting is slow too."""
+    logging.getLogger("torch.__trace").disabled = True
+    gc.disable()
+    yield
+    gc.enable()
+    logging.getLogger("torch.__trace").disabled = False
+
+
+@pytest.fixture(autouse=True)
+def without_run_time_annotation_checks(monkeypatch):
+    """Only the test suite turns them on, and the compiler cannot trace them."""
+    monkeypatch.setattr(jaxtyping.config, "jaxtyping_disable", True)
+
+
+def make(name, seed=0):
+    """A layer and its inputs. Weights that start at zero would hide all that lies behind them."""
+    torch.manual_seed(seed)
+    case = CASES[name]
+    layer = case.build()
+    for parameter in layer.parameters():
+        parameter.data += 0.02 * torch.randn_like(parameter)
+    return layer.harden() if case.hard else layer, case.inputs(*TRACED)
+
+
+def results(function, layer, inputs):
+    """The output, and the gradients of the weights and of the input."""
+    x, *others = inputs
+    x = x.detach().requires_grad_(x.is_floating_point())
+    output = function(x, *others)
+    leaves = [tensor for tensor in (x, *layer.parameters()) if tensor.requires_grad]
+    return output, *torch.autograd.grad(output.sin().sum(), leaves, materialize_grads=True)
+
+
+def assert_near(actual, expected, tolerance=1e-4):
+    assert actual.shape == expected.shape
+    assert (actual - expected).norm() <= tolerance * expected.norm()
+
+
+@cache
+def exported(name):
+    layer, inputs = make(name)
+    free = [
+        {axis: torch.export.Dim.DYNAMIC for axis in range(x.ndim) if x.size(axis) != y.size(axis)}
+        for x, y in zip(inputs, CASES[name].inputs(*OTHER_SIZES[0]), strict=True)
+    ]
+    return layer, torch.export.export(layer.eval(), inputs, dynamic_shapes=free)
+
+
+def test_the_table_holds_every_public_layer():
+    layers = set(relattice.nn.__all__) - {"MaskGenerator"}  # It gives a mask, inside the others.
+    assert layers == {case.build.func.__name__ for case in CASES.values()}
+
+
+@every_layer
+def test_compiles_as_one_graph(name):
+    layer, inputs = make(name)
+    torch.compiler.reset()
+    backend = "aot_eager" if name in SMOOTH else "eager"
+    compiled = torch.compile(layer, fullgraph=True, backend=backend)
+    expected = results(layer, layer, inputs)
+    assert_close(results(compiled, layer, inputs), expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("max_objects", "symbols"), [(260, "learned"), (None, "offset")])
+def test_tiles_compile_too(max_objects, symbols):
+    layer = InLay(16, max_objects, 16, symbols=symbols).double()
+    inputs = [torch.randn(16, 260, 16).double()]
+    compiled = torch.compile(layer, fullgraph=True, backend="aot_eager", dynamic=False)
+    assert_close(results(compiled, layer, inputs), results(layer, layer, inputs))
+
+
+@every_export
+def test_export_serves_other_sizes(name):
+    layer, program = exported(name)
+    module = program.module()
+    for size in OTHER_SIZES:
+        inputs = CASES[name].inputs(*size)
+        assert_near(module(*inputs), layer(*inputs))
+
+
+@every_export
+def test_onnx_serves_other_sizes(name):
+    layer, program = exported(name)
+    model = torch.onnx.export(program, verbose=False).model_proto
+    # onnxruntime's threads race on such a sum, and now and then lose an overlapping patch.
+    scatters = [node for node in model.graph.node if node.op_type == "ScatterND"]
+    assert not any(option.s == b"add" for node in scatters for option in node.attribute)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    for size in OTHER_SIZES:
+        inputs = CASES[name].inputs(*size)
+        feed = {slot.name: x.numpy() for slot, x in zip(session.get_inputs(), inputs, strict=True)}
+        assert_near(torch.from_numpy(*session.run(None, feed)), layer(*inputs))
+
+
+@every_layer
+def test_vmap_gives_each_sample_its_output_and_gradients(name):
+    layer, inputs = make(name)
+
+    def loss(weights, sample):
+        output = torch.func.functional_call(layer, weights, tuple(x[None] for x in sample))[0]
+        return output.sin().sum(), output
+
+    each = torch.vmap(torch.func.grad(loss, has_aux=True), (None, 0))
+    gradients, output = each(dict(layer.named_parameters()), inputs)
+    expected, *totals = results(layer, layer, inputs)
+    assert_near(output, expected)
+    summed = [gradient.sum(0) for gradient in gradients.values()]
+    assert_close(summed, totals[-len(summed) :], atol=1e-3, rtol=1e-3)
+
+
+@every_layer
+def test_autocast(name):
+    layer, inputs = make(name)
+    output, *gradients = results(torch.autocast("cpu", torch.bfloat16)(layer), layer, inputs)
+    expected, *exact = results(layer, layer, inputs)
+    assert_near(output, expected, 0.03)
+    assert_near(*(torch.cat([x.flatten() for x in each]) for each in (gradients, exact)), 0.05)
+
+
+@every_layer
+@pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16], ids=str)
+def test_other_dtypes(name, dtype):
+    layer, inputs = make(name)
+    expected = layer(*inputs)
+    output = layer.to(dtype)(*[x.to(dtype) if x.is_floating_point() else x for x in inputs])
+    assert output.dtype == dtype
+    assert_near(output, expected, 0.03)
+
+
+@every_layer
+def test_a_deep_copy_is_equal_and_separate(name):
+    layer, inputs = make(name)
+    expected, twin = layer(*inputs), copy.deepcopy(layer)
+    for parameter in layer.parameters():
+        parameter.data.zero_()
+    assert torch.equal(twin(*inputs), expected)
+
+
+@every_layer
+@pytest.mark.parametrize("training", [True, False])
+def test_state_dict_moves_between_modes(name, training):
+    (source, inputs), (target, _) = make(name), make(name, seed=1)
+    expected = source.train(training)(*inputs)
+    assert not torch.equal(target.train(not training)(*inputs), expected)
+    target.load_state_dict(source.state_dict())
+    assert torch.equal(target(*inputs), expected)
+
+
+@pytest.mark.parametrize("name", SMOOTH)
+def test_double_backward(name):
+    layer, (x, *others) = make(name)
+    inputs = x.double().requires_grad_(), *others
+    assert torch.autograd.gradgradcheck(layer.double(), inputs, fast_mode=True)
