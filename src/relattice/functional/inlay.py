@@ -6,6 +6,8 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
+from relattice.functional.kernels.backend import Backend, wants_kernel
+from relattice.functional.kernels.propagation import fused_propagate
 from relattice.functional.onednn import bmm
 from relattice.functional.padding import check_objects, zero_padding
 from relattice.functional.propagation import Projected, edges, propagate
@@ -45,6 +47,7 @@ def indirection(
     mask: Bool[Tensor, "*batch objects"] | None = None,
     *,
     causal: bool = False,
+    backend: Backend = "torch",
 ) -> Float[Tensor, "*batch objects dim"]:
     """`tanh(XQ (XK)ᵀ / √width) V` with a zero diagonal: equation 1 of the InLay paper.
 
@@ -53,6 +56,7 @@ def indirection(
 
     `mask` is True for real objects. The n-th real object takes the n-th symbol, so padding may
     stand anywhere; it comes out as zeros. With `causal`, objects relate only to earlier ones.
+    `backend="triton"` asks for the GPU kernel.
 
     >>> x, one = torch.tensor([[9.0], [9.0], [-9.0]]), torch.ones(1, 1, 1)
     >>> indirection(x, one, one, symbols=torch.tensor([[1.0], [10.0], [100.0]])).flatten()
@@ -62,7 +66,10 @@ def indirection(
     expect_shape("symbols", symbols, *x.shape[-2:])
     heads = query.shape[0]
     queries, keys = project(zero_padding(x, mask), query, key)
-    output = propagate(queries, keys, split_heads(_bind(symbols, mask), heads), causal)
+    if wants_kernel(backend):
+        output = fused_propagate(queries, keys, split_heads(symbols, heads), mask, causal)
+    else:
+        output = propagate(queries, keys, split_heads(_bind(symbols, mask), heads), causal)
     return output.permute(1, 2, 0, 3).contiguous().view(x.shape)
 
 

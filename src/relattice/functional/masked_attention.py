@@ -9,6 +9,8 @@ from jaxtyping import Bool, Float
 from torch import Tensor
 
 from relattice.functional.banded_attention import banded_attention
+from relattice.functional.kernels.attention import fused_attention
+from relattice.functional.kernels.backend import Backend, wants_kernel
 from relattice.functional.mask_arguments import (
     dense_mask,
     gather_cells,
@@ -18,7 +20,7 @@ from relattice.functional.mask_arguments import (
 )
 from relattice.functional.masked_softmax import masked_softmax, without_autocast, working_dtype
 from relattice.functional.tracing import is_traced
-from relattice.lattice import IndexMap, Mask, expect_shape
+from relattice.lattice import IndexMap, LatticeMask, Mask, MaskSum, expect_shape
 from relattice.lattice.shapes import broadcast_batches
 
 
@@ -29,6 +31,7 @@ def masked_attention(
     mask: Mask | Float[Tensor, "*batch out_cells cells"],
     *,
     valid: Bool[Tensor, "*batch cells"] | None = None,
+    backend: Backend = "torch",
 ) -> Float[Tensor, "*batch out_cells value_dim"]:
     """`A = softmax(q kᵀ / √dim) ⊙ mask`, its rows renormalised, times `v`.
 
@@ -38,6 +41,7 @@ def masked_attention(
 
     The mask's type picks the path. An `IndexMap` is a copy, which reads neither `q` nor `k`;
     the other lattice masks run in memory linear in cells; a tensor takes the plain formula.
+    `backend="triton"` asks for the GPU kernel, which serves a `LatticeMask` or a `MaskSum`.
 
     >>> from relattice.lattice import Translation
     >>> x = torch.tensor([[1.0], [2.0], [3.0]])
@@ -45,6 +49,8 @@ def masked_attention(
     tensor([0., 1., 2.])
     """
     batch = _check(q, k, v, mask, valid)
+    if wants_kernel(backend) and isinstance(mask, (LatticeMask, MaskSum)):
+        return fused_attention(q, k, v, mask, valid, batch)
     if isinstance(mask, IndexMap):
         output = gather_cells(v, mask, valid)
         return output.expand(*batch, *output.shape[-2:]).contiguous()

@@ -1,5 +1,6 @@
 """The indirection layer."""
 
+from functools import partial
 from typing import Literal, get_args
 
 import torch
@@ -7,6 +8,7 @@ from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
 from relattice.functional.inlay import adjacency, indirection
+from relattice.functional.kernels.backend import Backend, check_backend
 from relattice.functional.offsets import offset_indirection
 from relattice.functional.padding import check_objects, zero_padding
 from relattice.nn.context_norm import ContextNorm
@@ -47,6 +49,7 @@ class InLay(nn.Module):
             "offset" from the object that looks at it.
         reach: With "offset", objects this far away or further share one symbol on each side,
             and their edges are averaged.
+        backend: "triton" uses the GPU kernel, which "offset" symbols do not have.
 
     >>> InLay(16, max_objects=9, heads=2)(torch.randn(3, 7, 16)).shape
     torch.Size([3, 7, 16])
@@ -66,6 +69,7 @@ class InLay(nn.Module):
         output: Output = "replace",
         symbols: SymbolKind = "learned",
         reach: int = DEFAULT_REACH,
+        backend: Backend = "torch",
     ) -> None:
         super().__init__()
         _check_choice("symbols", symbols, get_args(SymbolKind))
@@ -82,9 +86,12 @@ class InLay(nn.Module):
             raise ValueError(f"heads: expected a divisor of {dim=}, received {heads}")
         _check_choice("head_input", head_input, get_args(HeadInput))
         _check_choice("output", output, get_args(Output))
+        check_backend(backend)
+        if backend == "triton" and symbols == "offset":
+            raise ValueError(f"backend: expected 'torch' with {symbols=}, received {backend!r}")
         self.dim, self.max_objects, self.heads = dim, max_objects, heads
         self.head_input, self.causal, self.output = head_input, causal, output
-        self.symbol_kind, self.reach = symbols, reach
+        self.symbol_kind, self.reach, self.backend = symbols, reach, backend
 
         features = dim // heads if head_input == "slice" else dim
         self.query = nn.Parameter(torch.empty(heads, features, EXPANSION * dim // heads))
@@ -123,7 +130,8 @@ class InLay(nn.Module):
             )
         seen = x if self.input_norm is None else self.input_norm(x, mask)
         symbols = self.symbol_network(self._raw_symbols(objects))
-        relate = offset_indirection if self.symbol_kind == "offset" else indirection
+        by_place = partial(indirection, backend=self.backend)
+        relate = offset_indirection if self.symbol_kind == "offset" else by_place
         output = relate(seen, self.query, self.key, symbols, mask, causal=self.causal)
         if self.output_norm is not None:
             output = self.output_norm(output, mask)

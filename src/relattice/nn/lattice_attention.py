@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
+from relattice.functional.kernels.backend import Backend
 from relattice.lattice import EXPERTS, Action, Expert, expect_shape
 from relattice.nn.gates import GateSource
 from relattice.nn.lattice_self_attention import LatticeSelfAttention
@@ -20,6 +21,7 @@ class LatticeAttention(nn.Module):
     A sequence is `class_tokens` vectors and then the lattice's cells, row by row. The forward
     keywords and the names of the shared weights are PyTorch's, so the layer works inside
     `nn.TransformerEncoder` and loads a standard layer's weights with `strict=False`.
+    `backend="triton"` uses the GPU kernel while the gates are soft.
 
     >>> layer = LatticeAttention(32, heads=4, shape=(3, 3), class_tokens=1)
     >>> layer(torch.randn(2, 10, 32)).shape
@@ -41,6 +43,7 @@ class LatticeAttention(nn.Module):
         experts: Sequence[Expert] = EXPERTS,
         gates: GateSource = "free",
         context_dim: int | None = None,
+        backend: Backend = "torch",
     ) -> None:
         super().__init__()
         if not callable(activation):
@@ -48,7 +51,7 @@ class LatticeAttention(nn.Module):
         self.masks = MaskGenerator(
             shape, dim, heads, experts=experts, gates=gates, context_dim=context_dim
         )
-        self.self_attn = LatticeSelfAttention(dim, heads, class_tokens, batch_first)
+        self.self_attn = LatticeSelfAttention(dim, heads, class_tokens, batch_first, backend)
         hidden_dim = FEEDFORWARD_RATIO * dim if dim_feedforward is None else dim_feedforward
         self.linear1, self.linear2 = nn.Linear(dim, hidden_dim), nn.Linear(hidden_dim, dim)
         self.norm1, self.norm2 = nn.LayerNorm(dim), nn.LayerNorm(dim)

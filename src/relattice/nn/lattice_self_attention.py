@@ -5,6 +5,7 @@ from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
 from relattice.functional import masked_attention
+from relattice.functional.kernels.backend import Backend, check_backend
 from relattice.functional.mask_arguments import covered_share
 from relattice.lattice import Mask
 
@@ -16,13 +17,16 @@ class LatticeSelfAttention(nn.Module):
     the class tokens in a softmax of their own, which leaves the lattice action undiluted.
     """
 
-    def __init__(self, dim: int, heads: int, class_tokens: int, batch_first: bool) -> None:
+    def __init__(
+        self, dim: int, heads: int, class_tokens: int, batch_first: bool, backend: Backend
+    ) -> None:
         super().__init__()
         if dim % heads:
             raise ValueError(f"dim: expected a multiple of heads={heads}, received {dim}")
         if class_tokens < 0:
             raise ValueError(f"class_tokens: expected at least 0, received {class_tokens}")
-        self.heads = heads
+        check_backend(backend)
+        self.heads, self.backend = heads, backend
         self.class_tokens = class_tokens
         self.batch_first = batch_first  # nn.TransformerEncoder looks for it here.
         self.in_proj_weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(3 * dim, dim)))
@@ -49,7 +53,8 @@ class LatticeSelfAttention(nn.Module):
             # The caller's mask is cells × cells already, so there is no memory left to save.
             lattice, between = mask.dense(), allowed[..., cells, cells]
             under, reach = lattice * between, lattice * (between > 0)
-        output = masked_attention(q[:, :, cells], k[:, :, cells], v[:, :, cells], under, valid=real)
+        on_lattice = q[:, :, cells], k[:, :, cells], v[:, :, cells]
+        output = masked_attention(*on_lattice, under, valid=real, backend=self.backend)
         output = output * covered_share(reach, real, v)
 
         if self.class_tokens:
