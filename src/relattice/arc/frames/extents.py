@@ -24,13 +24,17 @@ class Side(Choice):
 
     def of(self, scene: Scene, axis: int) -> int:
         own, other = scene.shape[axis], scene.shape[1 - axis]
-        lengths = {
-            "OWN": own,
-            "OTHER": other,
-            "SHORTER": min(own, other),
-            "LONGER": max(own, other),
-        }
-        return lengths.get(self.name, 1)
+        match self:
+            case Side.NONE:
+                return 1
+            case Side.OWN:
+                return own
+            case Side.OTHER:
+                return other
+            case Side.SHORTER:
+                return min(own, other)
+            case Side.LONGER:
+                return max(own, other)
 
 
 class Count(Choice):
@@ -75,6 +79,11 @@ class Extent(Part):
         words = " × ".join(filter(None, factors)) or "1"
         words += f" ÷ {self.over}" if self.over > 1 else ""
         return words + (f" {'+' if self.plus > 0 else '−'} {abs(self.plus)}" if self.plus else "")
+
+    def words(self, axis: int) -> str:
+        """With the input's height and width for its own side and the other."""
+        own, other = ("width", "height") if axis else ("height", "width")
+        return str(self).replace(Side.OWN.words, own).replace(Side.OTHER.words, other)
 
     @property
     def static(self) -> bool:

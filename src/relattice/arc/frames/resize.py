@@ -5,7 +5,7 @@ from itertools import product as pairs
 
 import numpy as np
 
-from relattice.arc.frames.extents import Extent, Side, extents
+from relattice.arc.frames.extents import Extent, extents
 from relattice.arc.grids import MAX_SIDE
 from relattice.arc.lesson import Lesson
 from relattice.arc.parts import Frame
@@ -77,13 +77,7 @@ class Resize(Frame):
             if self.rows is self.columns
             else f"{self.rows} down and {self.columns} across"
         )
-        height, width = (
-            str(extent).replace(Side.OWN.words, own).replace(Side.OTHER.words, other)
-            for extent, own, other in (
-                (self.height, "height", "width"),
-                (self.width, "width", "height"),
-            )
-        )
+        height, width = self.height.words(0), self.width.words(1)
         return f"Make a canvas of size ({height}, {width}), with the input {fill}"
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 from relattice.arc.lesson import Lesson
 from relattice.arc.parts import Frame
 from relattice.arc.scene.motions import product
-from relattice.arc.scene.panels import blocks, panels
+from relattice.arc.scene.panels import blocks, changing, panels
 from relattice.arc.scene.scene import Index, Numbers, Scene
 from relattice.arc.scene.steps import STRAIGHT, Axis, Choice
 from relattice.arc.scene.symmetries import period
@@ -28,11 +28,11 @@ class Lines(Choice):
         bands = panels(scene).columns if axis else panels(scene).rows
         match self:
             case Lines.CHANGING:
-                return _changing(lines)
+                return changing(lines)
             case Lines.MARKED:
                 return np.flatnonzero((lines != scene.background).any(1))
             case Lines.BOTH:
-                return np.intersect1d(_changing(lines), Lines.MARKED.of(scene, axis))
+                return np.intersect1d(changing(lines), Lines.MARKED.of(scene, axis))
             case Lines.NEW:
                 return np.flatnonzero(
                     (lines[:, None] == lines).all(2).argmax(1) == np.arange(len(lines))
@@ -45,10 +45,6 @@ class Lines(Choice):
                 return blocks(lines).starts
             case Lines.UNDIVIDED:
                 return np.flatnonzero(bands.number >= 0)
-
-
-def _changing(lines: Numbers) -> Numbers:
-    return np.flatnonzero(np.append(True, (lines[1:] != lines[:-1]).any(1)))
 
 
 class Squeeze(Frame):

@@ -22,10 +22,18 @@ class Sorting(Choice):
     def of(self, found: Segments) -> Numbers:
         """The segments' numbers in this order. Size counts the foreground alone."""
         size = found.size - found.histogram[:, found.background]
-        wide = found.count and np.ptp(found.left) > np.ptp(found.top)
-        along = found.left if wide else found.top
-        keys = {"ALONG": along, "BACK": -along, "LARGEST": -size, "SMALLEST": size}
-        return np.argsort(keys[self.name], kind="stable")
+        along = found.left if _lie_across(found) else found.top
+        keys = {
+            Sorting.ALONG: along,
+            Sorting.BACK: -along,
+            Sorting.LARGEST: -size,
+            Sorting.SMALLEST: size,
+        }
+        return np.argsort(keys[self], kind="stable")
+
+
+def _lie_across(found: Segments) -> bool:
+    return bool(found.count and np.ptp(found.left) > np.ptp(found.top))
 
 
 class Layout(Choice):
@@ -105,7 +113,7 @@ class Tally(Frame):
             bars = np.where(np.arange(sizes.max())[:, None] < sizes, cells, NOWHERE)
             return bars if self.layout is Layout.BARS else np.ascontiguousarray(bars.T)
         if self.layout is Layout.LINE:
-            return cells[None] if np.ptp(found.left) > np.ptp(found.top) else cells[:, None]
+            return cells[None] if _lie_across(found) else cells[:, None]
         if self.layout is Layout.DIAGONAL:
             return np.diag(cells + 1) - 1
         return cells[None] if self.layout is Layout.ROW else cells[:, None]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from relattice.arc.heads.stamps import MOST_OBJECTS, cut_out, press
 from relattice.arc.lesson import Lesson
 from relattice.arc.parts import Head
 from relattice.arc.scene.grouping import Grouping
@@ -12,6 +11,7 @@ from relattice.arc.scene.motions import stretch
 from relattice.arc.scene.scene import NOWHERE, Index, Scene
 from relattice.arc.scene.segments import segments
 from relattice.arc.scene.steps import Choice
+from relattice.arc.scene.templates import MOST_OBJECTS, cut_out, press
 from relattice.arc.selection import Foreground, Selection
 
 

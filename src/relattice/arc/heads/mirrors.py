@@ -10,14 +10,9 @@ from relattice.arc.scene.scene import NOWHERE, Index, Scene
 from relattice.arc.scene.segments import segments
 from relattice.arc.scene.steps import SIDES, Choice, Step
 from relattice.arc.selection import Foreground, Selection
-from relattice.lattice import DIHEDRAL, Dihedral
+from relattice.lattice import DIHEDRAL, ROTATIONS, Dihedral
 
 FLIPS = tuple(action for action in DIHEDRAL[1:] if not action.transpose)
-TURNS = tuple(
-    action
-    for action in DIHEDRAL[1:]
-    if (action.flip_rows != action.flip_columns) == action.transpose
-)
 
 
 class Subgroup(Choice):
@@ -26,7 +21,7 @@ class Subgroup(Choice):
 
     @property
     def actions(self) -> tuple[Dihedral, ...]:
-        return FLIPS if self is Subgroup.MIRRORS else TURNS
+        return FLIPS if self is Subgroup.MIRRORS else ROTATIONS[1:]
 
 
 def about_box(scene: Scene, action: Dihedral, about: Selection) -> Index:

@@ -8,7 +8,7 @@ from relattice.arc.lesson import Lesson
 from relattice.arc.parts import Head
 from relattice.arc.scene.ballots import Ballot, elected
 from relattice.arc.scene.grouping import Grouping
-from relattice.arc.scene.motions import first_foreground, product
+from relattice.arc.scene.motions import agreeing, first_foreground, product
 from relattice.arc.scene.panels import panels
 from relattice.arc.scene.scene import NOWHERE, Index, Scene, follow, remembered
 from relattice.arc.scene.segments import Segments, segments
@@ -71,7 +71,7 @@ class Link(Head):
 
     def mask(self, scene: Scene) -> Index:
         ahead, behind = (Across(step, onward=True).mask(scene) for step in (self.step, -self.step))
-        return np.where(scene.cells[ahead] == scene.cells[behind], ahead, NOWHERE)
+        return agreeing(scene, ahead, behind)
 
 
 class Overlay(Head):

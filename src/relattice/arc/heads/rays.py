@@ -7,6 +7,7 @@ import numpy as np
 from relattice.arc.lesson import Lesson
 from relattice.arc.parts import Head
 from relattice.arc.scene.distances import closest, ray, run_end, steps_to
+from relattice.arc.scene.motions import agreeing
 from relattice.arc.scene.roles import Hue, hue_words
 from relattice.arc.scene.scene import NOWHERE, Index, Scene, follow
 from relattice.arc.scene.steps import DIRECTIONS, SIDES, Axis, Step
@@ -100,8 +101,7 @@ class Bridge(Head):
     def mask(self, scene: Scene) -> Index:
         step = self.axis.step
         if not self.over:
-            ahead, behind = ray(scene, step, None), ray(scene, -step, None)
-            return np.where(scene.cells[ahead] == scene.cells[behind], ahead, NOWHERE)
+            return agreeing(scene, ray(scene, step, None), ray(scene, -step, None))
         index, shortest = scene.everywhere(NOWHERE), scene.everywhere(scene.grid.size)
         for colour in np.flatnonzero(scene.histogram > 1).tolist():
             if colour != scene.background:

@@ -1,7 +1,6 @@
 """Heads that look past the frame, at parts of the layer's input that the canvas does not show."""
 
 from collections.abc import Iterator
-from itertools import product as pairs
 
 import numpy as np
 
@@ -13,12 +12,11 @@ from relattice.arc.heads.symmetry import Restore
 from relattice.arc.lesson import Lesson
 from relattice.arc.parts import Head, attend
 from relattice.arc.scene.ballots import Ballot, elected
-from relattice.arc.scene.motions import first_foreground, index_map, product
+from relattice.arc.scene.motions import first_foreground, index_map
 from relattice.arc.scene.scene import Index, Scene, follow
 from relattice.arc.scene.segments import Segments
+from relattice.arc.scene.sheets import MOST_SHEETS, layout, sheet, sheets
 from relattice.lattice import Dihedral
-
-MOST_SHEETS = 9
 
 
 class Before(Head):
@@ -55,34 +53,6 @@ class Input(Head):
         return scene.source.at(scene.rows, scene.columns)
 
 
-def _fitting(whole: int, side: int) -> int:
-    """Sheets may have a line between them, and two may overlap."""
-    if (whole + 1) % (side + 1) == 0:
-        return (whole + 1) // (side + 1)
-    return 2 if side < whole < 2 * side else whole // side
-
-
-def sheets(scene: Scene) -> list[int]:
-    """How many canvases fit along each side of the input."""
-    return list(map(_fitting, scene.source.shape, scene.shape))
-
-
-def sheet(scene: Scene, row: int, column: int) -> Index:
-    """One of the canvas-sized sheets that lie evenly spaced over the input."""
-    lines = []
-    for number, whole, side in zip((row, column), scene.source.shape, scene.shape, strict=True):
-        count = _fitting(whole, side)
-        start = number * (whole - side) // max(count - 1, 1) if number < count else whole
-        lines.append(start + np.arange(side))
-    return product(scene.source, *lines)
-
-
-def layout(lesson: Lesson) -> list[tuple[int, int]]:
-    """The sheets that every example has, if they are few."""
-    rows, columns = np.min([sheets(scene) for scene in lesson.scenes], axis=0).tolist()
-    return list(pairs(range(rows), range(columns))) if 1 < rows * columns <= MOST_SHEETS else []
-
-
 class Sheet(Head):
     row: int
     column: int
@@ -95,7 +65,8 @@ class Sheet(Head):
 
     @classmethod
     def propose(cls, lesson: Lesson) -> Iterator["Sheet"]:
-        return (cls(*place, mirrored) for place in layout(lesson) for mirrored in (False, True))
+        for place in layout(lesson.scenes):
+            yield from (cls(*place, mirrored) for mirrored in (False, True))
 
     def mask(self, scene: Scene) -> Index:
         fold = Dihedral(flip_rows=self.row % 2 == 1, flip_columns=self.column % 2 == 1)
@@ -113,7 +84,7 @@ class Pile(Head):
 
     @classmethod
     def propose(cls, lesson: Lesson) -> Iterator["Pile"]:
-        if layout(lesson):
+        if layout(lesson.scenes):
             yield cls()
 
     def mask(self, scene: Scene) -> Index:

@@ -3,31 +3,21 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
-from relattice.arc.grids import Grid
 from relattice.arc.lesson import Lesson
 from relattice.arc.parts import Head
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.motions import index_map
-from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene, follow
-from relattice.arc.scene.segments import Segments, segments
+from relattice.arc.scene.scene import NOWHERE, Index, Scene, follow
+from relattice.arc.scene.segments import segments
 from relattice.arc.scene.steps import CORNERS, Choice, Step
+from relattice.arc.scene.templates import MOST_OBJECTS, cut_out, fit_fragments, press
 from relattice.arc.scene.traits import Trait
 from relattice.arc.selection import Extreme, Selection
 from relattice.lattice import DIHEDRAL, Upscale
 
-MOST_OBJECTS = 40
-"""More than this are noise, and matching them pairwise is slow."""
 MOST_TEMPLATES = 4
 SCALES = (1, 2, 3, 4)
-
-
-def cut_out(scene: Scene, found: Segments, segment: int) -> Index:
-    """The segment's box, attending to nothing outside the segment."""
-    top, left, bottom, right = found.boxes[segment].tolist()
-    box = np.s_[top : bottom + 1, left : right + 1]
-    return np.where(found.labels[box] == segment, scene.index[box], NOWHERE)
 
 
 class Stamp(Head):
@@ -95,24 +85,14 @@ class Complete(Head):
         richness = (found.histogram > 0).sum(1) * scene.grid.size + found.size
         best = np.zeros((found.count, 4), np.int64)
         stamps: list[Index] = []
+        objects = scene.grid, found.labels, found.size, found.cell_of(found.colour)
         templates = np.argsort(-richness, kind="stable")[: min(MOST_TEMPLATES, found.count - 1)]
         colourful = (found.histogram[templates] > 0).sum(1) > 1
         templates = templates[colourful if colourful.any() else slice(1)]
         for template in templates[: 1 if self.freedom is Freedom.ANY else None].tolist():
             fragments = np.flatnonzero(richness < richness[template])
             for stamp in self._variants(scene, cut_out(scene, found, template)):
-                colours = follow(stamp, scene.grid)
-                anchors = found.cell_of(found.colour)
-                _match(
-                    scene.grid,
-                    found.labels,
-                    found.size,
-                    anchors,
-                    fragments,
-                    colours,
-                    len(stamps),
-                    best,
-                )
+                fit_fragments(*objects, fragments, follow(stamp, scene.grid), len(stamps), best)
                 stamps.append(stamp)
         for score, number, top, left in sorted(best.tolist()):
             if score:
@@ -126,49 +106,3 @@ class Complete(Head):
             if scale == 1 or scale * max(stamp.shape) <= max(scene.shape):
                 for turn in turns:
                     yield stamp.ravel()[index_map(Upscale(scale, scale) @ turn, stamp.shape)]
-
-
-@njit(cache=True)
-def press(index: Index, stamp: Index, top: int, left: int) -> None:
-    for row in range(max(top, 0), min(top + stamp.shape[0], index.shape[0])):
-        for column in range(max(left, 0), min(left + stamp.shape[1], index.shape[1])):
-            if stamp[row - top, column - left] != NOWHERE:
-                index[row, column] = stamp[row - top, column - left]
-
-
-@njit(cache=True)
-def _match(
-    grid: Grid,
-    labels: Numbers,
-    sizes: Numbers,
-    anchors: Index,
-    fragments: Numbers,
-    stamp: Grid,
-    number: int,
-    best: Numbers,
-) -> None:
-    """Where `stamp` covers a fragment whole and clashes with nothing, and agrees with more
-    cells than the fragment's `best` so far, record (agreement, number, top, left) there."""
-    (height, width), (rows, columns) = grid.shape, stamp.shape
-    for fragment in fragments:
-        row, column = anchors[fragment] // width, anchors[fragment] % width
-        for place in range(rows * columns):
-            if stamp[place // columns, place % columns] != grid[row, column]:
-                continue
-            top, left = row - place // columns, column - place % columns
-            agreed = covered = absent = 0
-            for r in range(max(top, 0), min(top + rows, height)):
-                for c in range(max(left, 0), min(left + columns, width)):
-                    colour = stamp[r - top, c - left]
-                    if colour != NOWHERE and labels[r, c] != NOWHERE:
-                        agreed += 1 if colour == grid[r, c] else -grid.size
-                        covered += labels[r, c] == fragment
-                    else:
-                        absent += colour == grid[row, column]
-                if agreed < 0:
-                    break
-            # Of equal matches, prefer one that leaves none of the fragment's own colour to add.
-            agreed = 2 * agreed + (absent == 0)
-            record = best[fragment]
-            if covered == sizes[fragment] and agreed > record[0]:
-                record[0], record[1], record[2], record[3] = agreed, number, top, left

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from relattice.arc.heads.source import layout, sheet
 from relattice.arc.lesson import Lesson
 from relattice.arc.measures.objects import Census, Pooled, Whole
 from relattice.arc.parts import Measure, measure
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.scene import Numbers, Scene, follow
+from relattice.arc.scene.sheets import layout, sheet
 from relattice.arc.scene.traits import Trait
 
 
@@ -61,7 +61,7 @@ class Stacked(Measure):
 
     @classmethod
     def propose(cls, lesson: Lesson) -> Iterator["Stacked"]:
-        return (cls(row + 1, column + 1) for row, column in layout(lesson)[-1:])
+        return (cls(row + 1, column + 1) for row, column in layout(lesson.scenes)[-1:])
 
     def read(self, scene: Scene) -> Numbers:
         shows = np.append(scene.source.foreground, False)

@@ -52,6 +52,11 @@ def first_foreground(scene: Scene, masks: list[Index]) -> Index:
     return index
 
 
+def agreeing(scene: Scene, first: Index, second: Index) -> Index:
+    """The first mask, wherever the second sees the same colour."""
+    return np.where(scene.cells[first] == scene.cells[second], first, NOWHERE)
+
+
 def product(scene: Scene, rows: Numbers, columns: Numbers) -> Index:
     """The mask that reads these rows and these columns."""
     return scene.at(rows.repeat(len(columns)), columns[None].repeat(len(rows), 0)).reshape(

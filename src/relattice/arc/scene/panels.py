@@ -81,7 +81,11 @@ def panels(scene: Scene) -> Panels:
     )
 
 
+def changing(lines: Numbers) -> Numbers:
+    """The first line, and each that differs from the one before."""
+    return np.flatnonzero(np.append(True, (lines[1:] != lines[:-1]).any(1)))
+
+
 def blocks(lines: Numbers) -> Bands:
     """The longest equal bands within which no line differs from the one before."""
-    changes = np.flatnonzero((lines[1:] != lines[:-1]).any(1)) + 1
-    return Bands.numbered(np.arange(len(lines)) // np.gcd.reduce([*changes, len(lines)]))
+    return Bands.numbered(np.arange(len(lines)) // np.gcd.reduce([*changing(lines), len(lines)]))

@@ -66,7 +66,8 @@ class Axis(Choice):
 
     @property
     def step(self) -> Step:
-        return {"ROW": RIGHT, "COLUMN": DOWN, "DIAGONAL": Step(1, 1)}.get(self.name, Step(1, -1))
+        steps = {Axis.ROW: RIGHT, Axis.COLUMN: DOWN, Axis.DIAGONAL: Step(1, 1)}
+        return steps.get(self, Step(1, -1))
 
     def turned(self) -> "Axis":
         members = list(Axis)
