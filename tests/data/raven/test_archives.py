@@ -34,9 +34,12 @@ def test_a_missing_folder_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda path: path.write_bytes(path.read_bytes()[:-50]), "not a whole"),
-        (lambda path: path.write_bytes(path.read_bytes()[:200] + path.read_bytes()[300:]), "whole"),
-        (lambda path: path.write_bytes(b""), "not a whole"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-50]), "damaged"),
+        (
+            lambda path: path.write_bytes(path.read_bytes()[:200] + path.read_bytes()[300:]),
+            "damaged",
+        ),
+        (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: np.savez(path, image=IMAGE), "target"),
         (lambda path: np.savez(path, image=np.array([print]), target=0), "allow_pickle=False"),
         (lambda path: np.savez(path, image=IMAGE[:9], target=0), r"received uint8 \[9, 160, 160\]"),
@@ -47,5 +50,5 @@ def test_a_missing_folder_is_named(tmp_path):
 def test_a_bad_file_is_named(tmp_path, spoil, cause):
     (path,) = write(generate(NAME, 1), tmp_path)
     spoil(path)
-    with pytest.raises(ValueError, match=f"{re.escape(str(path))}: .*{cause}"):
+    with pytest.raises(ValueError, match=f"{re.escape(str(path))}.*{cause}"):
         read(tmp_path, NAME)

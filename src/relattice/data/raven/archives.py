@@ -1,10 +1,8 @@
 """The official `.npz` files: `FOLDER/CONFIGURATION/RAVEN_<number>_<split>.npz`."""
 
 import io
-import zlib
 from pathlib import Path
 from typing import Literal, NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 from jaxtyping import Int, UInt8
@@ -13,6 +11,7 @@ from relattice.data.raven.configurations import LABELS, Attribute, Configuration
 from relattice.data.raven.drawing import FULL_SIZE, render, shrink
 from relattice.data.raven.problems import CANDIDATES, PANELS, Problems, Rule
 from relattice.data.raven.solver import solve
+from relattice.data.reading import decoding
 from relattice.files import write_whole
 
 Split = Literal["train", "val", "test"]
@@ -22,17 +21,6 @@ SPLITS = ("train",) * 6 + ("val",) * 2 + ("test",) * 2
 # then these two, then type, size and colour.
 NUMBER, POSITION = len(Rule), len(Rule) + 1
 META_SHAPE = (2 * len(Attribute), POSITION + len(Attribute))
-# What reading a damaged archive raises, depending on where the damage is.
-DAMAGE = (
-    BadZipFile,
-    EOFError,
-    KeyError,
-    MemoryError,
-    OSError,
-    RuntimeError,
-    ValueError,
-    zlib.error,
-)
 
 
 class Pictures(NamedTuple):
@@ -78,11 +66,10 @@ def read(
 
 
 def _read_file(path: Path) -> tuple[np.ndarray, int]:
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            image, target = np.asarray(archive["image"]), np.asarray(archive["target"])
-    except DAMAGE as error:
-        raise ValueError(f"{path}: not a whole RAVEN problem ({error})") from error
+    with decoding(path):
+        # From memory: in a file, a damaged offset would pass for a fault of the disk.
+        archive = np.lib.npyio.NpzFile(io.BytesIO(path.read_bytes()), allow_pickle=False)
+        image, target = np.asarray(archive["image"]), np.asarray(archive["target"])
     if image.shape != (PANELS, FULL_SIZE, FULL_SIZE) or image.dtype != np.uint8:
         raise ValueError(
             f"{path}: expected an image of uint8 {[PANELS, FULL_SIZE, FULL_SIZE]}, "
