@@ -1,6 +1,6 @@
 """Fit the confidence models on training and validation, and cross-validate them by task.
 
-python benchmarks/solver_calibration.py     (rewrites src/relattice/arc/confidence.json)
+python -m benchmarks.solver.calibration     (rewrites src/relattice/arc/confidence.json)
 """
 
 import json
@@ -12,8 +12,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 from scipy.stats import binomtest
-from solver_runs import DEVELOPMENT, record, run
 
+from benchmarks.solver.runs import DEVELOPMENT, record, run
 from relattice import arc
 from relattice.arc.confidence import Evidence
 

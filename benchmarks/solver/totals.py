@@ -1,13 +1,13 @@
 """The solver's totals on every set. Nothing about single evaluation tasks is kept or shown.
 
-python benchmarks/solver_totals.py [--effort high] [--skip arc2-train]
+python -m benchmarks.solver.totals [--effort high] [--skip arc2-train]
 """
 
 from dataclasses import asdict
 
 import tyro
-from solver_runs import grids, record, run
 
+from benchmarks.solver.runs import grids, record, run
 from relattice.arc import load_tasks
 from relattice.arc.scoring import score
 from relattice.arc.sources import SETS

@@ -1,6 +1,6 @@
 """Tasks that the solver loses without each mechanism, on training and on validation.
 
-python benchmarks/solver_ablation.py
+python -m benchmarks.solver.ablation
 
 A mechanism is one file of heads, measures or frames, or one option of the search. The solved
 tasks whose first two answers use it are run again without it.
@@ -9,8 +9,7 @@ tasks whose first two answers use it are run again without it.
 from collections.abc import Callable
 from dataclasses import replace
 
-from solver_runs import DEVELOPMENT, record, run, solved
-
+from benchmarks.solver.runs import DEVELOPMENT, record, run, solved
 from relattice.arc import load_tasks
 from relattice.arc.frames.crop import Same
 from relattice.arc.heads.actions import Here

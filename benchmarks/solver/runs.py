@@ -14,7 +14,7 @@ from relattice.arc.search.effort import Effort
 from relattice.arc.solver import Solution
 from relattice.files import write_whole
 
-RESULTS = Path(__file__).parents[1] / "results" / "solver.json"
+RESULTS = Path(__file__).parents[2] / "results" / "solver.json"
 DEVELOPMENT = ("arc1-train", "arc-validation")
 
 

@@ -1,14 +1,14 @@
 """ARC-1 training tasks solved after changes that should not matter, and with one wrong pixel.
 
-python benchmarks/solver_robustness.py
+python -m benchmarks.solver.robustness
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from solver_runs import record, run, solved
 
+from benchmarks.solver.runs import record, run, solved
 from relattice.arc import Task, load_tasks
 from relattice.arc.grids import Grid
 
