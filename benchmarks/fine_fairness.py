@@ -13,10 +13,11 @@ import tyro
 
 from relattice import LatticeInLay
 from relattice.data.fine import CHOICES, PANELS
-from relattice.data.fine_variations import VARIATIONS, draw_variation
+from relattice.data.fine.variations import VARIATIONS, draw_variation
 from relattice.experiments.fine.lattice import with_relations
-from relattice.experiments.fine.outline import CONDITIONS, PICTURES, cpu
-from relattice.experiments.fine.pictures import fine_pictures
+from relattice.experiments.fine.outline import cpu
+from relattice.experiments.fine.problems import fine_pictures
+from relattice.experiments.fine.settings import CONDITIONS, PICTURES, TITLES
 from relattice.experiments.folder import RunFolder
 from relattice.experiments.outline import Run
 from relattice.experiments.trained import load_model
@@ -26,7 +27,6 @@ from relattice.training.examples import Examples
 
 RESULTS = Path(__file__).parents[1] / "results" / "fairness.json"
 VARIANTS = {"plain": "plain", "inlay": "InLay", "lattice": "LatticeInLay"}
-TITLES = {"omniglot": "Omniglot", "cifar100": "CIFAR-100"}
 
 
 def main(

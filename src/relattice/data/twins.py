@@ -52,5 +52,6 @@ def _at_distance(labels: Tensor, length: int, generator: torch.Generator) -> Pla
 
 
 def _arranged(labels: Tensor, length: int, generator: torch.Generator) -> Places:
+    # `sampling.distinct` would do, but draws other problems than the recorded runs had.
     four = torch.rand(len(labels), length, generator=generator).argsort()[:, :4].sort().values
     return four.gather(1, torch.tensor(ARRANGEMENTS)[labels].flatten(1)).unflatten(1, (2, 2))

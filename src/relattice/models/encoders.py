@@ -36,47 +36,44 @@ class P4Conv(nn.Module):
         return nn.functional.conv2d(maps, filters, self.bias.repeat_interleave(TURNS), padding=1)
 
 
-class P4Encoder(nn.Module):
+class Encoder(nn.Module):
+    """Convolutions, whose last map is averaged down to `cells` a side and read out linearly."""
+
+    def __init__(self, layers: Sequence[nn.Module], channels: int, dim: int, cells: int) -> None:
+        super().__init__()
+        self.maps, linear = nn.Sequential(*layers), nn.Linear(channels * cells**2, dim)
+        self.readout = nn.Sequential(nn.AdaptiveAvgPool2d(cells), nn.Flatten(), linear)
+
+    def forward(
+        self, pictures: Float[Tensor, "batch channels height width"]
+    ) -> Float[Tensor, "batch dim"]:
+        return self.readout(self.maps(pictures.contiguous(memory_format=torch.channels_last)))
+
+
+class P4Encoder(Encoder):
     """The p4-CNN of appendix K.1.1, with the side halved between layers.
 
     Args:
         channels: Of the pictures.
         widths: Channels of each layer, before the four orientations.
         dim: Features of the output.
-        cells: The last map is averaged down to this side before the linear readout.
+        cells: Side of the last map, after averaging.
     """
 
     def __init__(self, channels: int, widths: Sequence[int], dim: int, *, cells: int) -> None:
-        super().__init__()
-        self.maps = nn.Sequential(P4Conv(channels, widths[0], lift=True), nn.ReLU(inplace=True))
+        layers = [P4Conv(channels, widths[0], lift=True), nn.ReLU(inplace=True)]
         for before, after in pairwise(widths):
-            self.maps.extend([nn.AvgPool2d(2), P4Conv(before, after), nn.ReLU(inplace=True)])
-        self.readout = _readout(TURNS * widths[-1], cells, dim)
-
-    def forward(
-        self, pictures: Float[Tensor, "batch channels height width"]
-    ) -> Float[Tensor, "batch dim"]:
-        return self.readout(self.maps(pictures.contiguous(memory_format=torch.channels_last)))
+            layers += [nn.AvgPool2d(2), P4Conv(before, after), nn.ReLU(inplace=True)]
+        super().__init__(layers, TURNS * widths[-1], dim, cells)
 
 
-class StridedEncoder(nn.Module):
+class StridedEncoder(Encoder):
     """Plain 3 × 3 convolutions of stride 2, as in appendix K.1.2. Arguments as for `P4Encoder`."""
 
     def __init__(self, channels: int, widths: Sequence[int], dim: int, *, cells: int) -> None:
-        super().__init__()
-        self.maps = nn.Sequential()
+        layers: list[nn.Module] = []
         for before, after in pairwise([channels, *widths]):
             layer = nn.Conv2d(before, after, KERNEL_SIZE, stride=2, padding=1)
             nn.init.kaiming_normal_(layer.weight)
-            self.maps.extend([layer, nn.ReLU(inplace=True)])
-        self.readout = _readout(widths[-1], cells, dim)
-
-    def forward(
-        self, pictures: Float[Tensor, "batch channels height width"]
-    ) -> Float[Tensor, "batch dim"]:
-        return self.readout(self.maps(pictures.contiguous(memory_format=torch.channels_last)))
-
-
-def _readout(channels: int, cells: int, dim: int) -> nn.Module:
-    linear = nn.Linear(channels * cells**2, dim)
-    return nn.Sequential(nn.AdaptiveAvgPool2d(cells), nn.Flatten(), linear)
+            layers += [layer, nn.ReLU(inplace=True)]
+        super().__init__(layers, widths[-1], dim, cells)

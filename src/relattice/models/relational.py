@@ -29,15 +29,17 @@ def relation_layer(
     symmetric_start: bool,
     head_input: HeadInput = "all",
 ) -> nn.Module:
-    """InLay with its context norms, or the context norm alone that the paper's plain arms have.
-
-    With `symmetric_start` the keys begin equal to the queries. Each relation then starts as a
-    similarity, and stays one along the directions that the training pictures never vary in.
-    """
+    """InLay with its context norms, or the context norm alone that the paper's plain arms have."""
     if not inlay:
         return ContextNorm(dim)
     layer = InLay(dim, objects, heads, head_input=head_input, context_norm=True)
     if symmetric_start:
-        with torch.no_grad():
-            layer.key.copy_(layer.query)
+        start_symmetric(layer.query, layer.key)
     return layer
+
+
+@torch.no_grad()
+def start_symmetric(query: Tensor, key: Tensor) -> None:
+    """Set the keys' weights equal to the queries'. Each relation then starts as a similarity, and
+    stays one along the directions that the training objects never vary in."""
+    key.copy_(query)

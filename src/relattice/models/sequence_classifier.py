@@ -4,6 +4,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from relattice.models.relational import start_symmetric
 from relattice.nn.inlay import InLay
 from relattice.nn.symbols import sinusoids
 
@@ -47,11 +48,10 @@ class SequenceClassifier(nn.Module):
     def start_from_similarity(self) -> None:
         """Set the keys of the first layer that compares objects equal to its queries."""
         if isinstance(self.relate, InLay):
-            self.relate.key.copy_(self.relate.query)
+            start_symmetric(self.relate.query, self.relate.key)
         else:
             first = next(each for each in self.modules() if isinstance(each, SelfAttention))
-            query, key, _ = first.projection.weight.chunk(3)
-            key.copy_(query)
+            start_symmetric(*first.projection.weight.chunk(3)[:2])
 
 
 class SelfAttention(nn.Module):

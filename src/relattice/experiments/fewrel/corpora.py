@@ -11,7 +11,8 @@ from relattice.data.fewrel.loading import locate
 from relattice.data.fewrel.sentences import Relations, read_relations, thinned
 from relattice.data.fewrel.tokens import Tokens, Wording, tokenize
 from relattice.experiments.fewrel.encodings import FrozenEncoder
-from relattice.experiments.fewrel.outline import PARTS, FewRelConfig, Pooling
+from relattice.experiments.fewrel.outline import FewRelConfig
+from relattice.experiments.fewrel.settings import PARTS, Pooling
 from relattice.experiments.study import Data
 from relattice.models import sentence_encoder
 from relattice.pretrained import load_tokenizer

@@ -1,46 +1,10 @@
-"""FewRel's settings, presets and published figures."""
+"""FewRel's options, runs and presets."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, get_args
 
-from relattice.experiments.outline import (
-    Arm,
-    Config,
-    Outline,
-    Run,
-    Setting,
-    cross,
-    expect_positive,
-    paired,
-)
+from relattice.experiments.fewrel.settings import CONDITIONS, Condition, Pooling, Ways, described
+from relattice.experiments.outline import Arm, Config, Outline, Run, cross, expect_positive, paired
 from relattice.training.schedule import Schedule
-
-Pooling = Literal["prompt", "entities", "cls", "simulated"]
-Ways = Literal[5, 10]
-
-PARTS: dict[Pooling, slice] = {
-    "prompt": slice(1, 4),
-    "entities": slice(1, 3),
-    "cls": slice(0, 1),
-    "simulated": slice(0, 1),
-}
-"""Which of the encoder's vectors stand for a sentence: [CLS], head, tail and a prompt's mask."""
-
-
-class Condition(NamedTuple):
-    pooling: Pooling
-    ways: Ways
-
-    @property
-    def name(self) -> str:
-        return f"{self.pooling}-{self.ways}way"
-
-
-CONDITIONS = {
-    Condition(pooling, ways).name: Condition(pooling, ways)
-    for pooling in get_args(Pooling)
-    for ways in get_args(Ways)
-}
 
 
 @dataclass(frozen=True)
@@ -139,35 +103,10 @@ def paper() -> FewRelConfig:
     )
 
 
-# Table 4, in percent: 5 ways, then 10.
-PUBLISHED = {
-    Arm("protonet", "plain"): (64.7, 49.1),
-    Arm("protonet", "inlay"): (65.4, 41.7),
-    Arm("snail", "plain"): (38.6, 17.3),
-    Arm("snail", "inlay"): (60.6, 34.9),
-    Arm("gnn", "plain"): (36.7, 27.1),
-    Arm("gnn", "inlay"): (63.1, 43.3),
-    Arm("mtb", "plain"): (66.1, 52.9),
-    Arm("mtb", "inlay"): (68.9, 54.1),
-}
-GROUPS = {
-    "prompt": "Entities and a prompt",
-    "entities": "Entity spans",
-    "cls": "[CLS]",
-    "simulated": "Smoke run on random vectors, not FewRel",
-}
-
-
-def _setting(pooling: Pooling, ways: Ways) -> Setting:
-    column = get_args(Ways).index(ways)
-    published = {arm: row[column] / 100 for arm, row in PUBLISHED.items() if pooling == "cls"}
-    return Setting(GROUPS[pooling], f"{ways}-way 1-shot", {"chance": 1 / ways}, published=published)
-
-
 OUTLINE = Outline(
     title="FewRel",
     summary="Which of 5 or 10 sentences states the same relation as the query? Models are trained "
     "on Wikipedia and tested on PubMed, whose relations they never saw.",
     presets={"quick": quick, "cpu": cpu, "gpu": gpu, "paper": paper},
-    settings={name: _setting(*condition) for name, condition in CONDITIONS.items()},
+    settings={name: described(condition) for name, condition in CONDITIONS.items()},
 )

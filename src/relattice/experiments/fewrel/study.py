@@ -11,7 +11,8 @@ from relattice.data.fewrel.episodes import Corpus
 from relattice.data.fewrel.simulated import simulated_corpus
 from relattice.experiments.fewrel import corpora
 from relattice.experiments.fewrel.corpora import FAMILIAR, FURTHER, TEST, TRAIN
-from relattice.experiments.fewrel.outline import CONDITIONS, PARTS, FewRelConfig, Pooling
+from relattice.experiments.fewrel.outline import FewRelConfig
+from relattice.experiments.fewrel.settings import CONDITIONS, PARTS, Pooling
 from relattice.experiments.outline import Run
 from relattice.experiments.study import Data, ModelStudy, Task
 from relattice.models.few_shot.classifier import FewShotClassifier

@@ -8,7 +8,6 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from relattice.data.fine import PANELS
-from relattice.experiments.fine.outline import FineConfig
 from relattice.functional.relations import action_relations
 from relattice.nn.context_norm import ContextNorm
 from relattice.nn.lattice_inlay import LatticeInLay
@@ -31,10 +30,6 @@ class LatticeModel(nn.Module):
     ) -> Float[Tensor, "batch choices"]:
         objects = self.relate(panels) if correlations is None else self.relate.bind(correlations)
         return self.predictor(self.norm(objects))
-
-
-def build(config: FineConfig, predictor: nn.Module) -> nn.Module:
-    return LatticeModel(config.dim, predictor)
 
 
 def with_relations(examples: Examples) -> Examples:

@@ -1,18 +1,10 @@
-"""The glyph tasks' settings and presets."""
+"""The glyph tasks' settings, options and presets."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from relattice.experiments.outline import (
-    Arm,
-    Config,
-    Outline,
-    Run,
-    Setting,
-    cross,
-    expect_positive,
-    paired,
-)
+from relattice.experiments.outline import Arm, Outline, Run, Setting, cross, expect_positive, paired
+from relattice.experiments.panels.config import PanelConfig
 from relattice.training.schedule import Schedule
 
 GLYPHS = 100
@@ -29,8 +21,7 @@ SETTINGS = {
 
 
 @dataclass(frozen=True)
-class GlyphsConfig(Config):
-    schedule: Schedule
+class GlyphsConfig(PanelConfig):
     glyphs: Literal["esbn", "font"]
     """ESBN's own 100 pictures, or 100 letters of a font, which need no download."""
     held_out: int
@@ -39,21 +30,14 @@ class GlyphsConfig(Config):
     """Train ESBN and CoRelNet too."""
     resolution: Literal[8, 16, 32]
     """The encoder sees pictures averaged down to this side."""
-    widths: tuple[int, ...]
-    """Channels of the encoder's layers."""
-    dim: int
-    """Features of an encoded picture."""
-    heads: int
-    """Of InLay."""
-    symmetric_start: bool
-    """Start InLay's keys equal to its queries."""
     norm_in_pairs: bool
     """In match-to-sample, first normalise each pair by itself, in every model."""
     test_problems: int
     """On the held-out glyphs. Half as many are tested on the training glyphs."""
 
     def __post_init__(self) -> None:
-        expect_positive(self, "resolution", "widths", "dim", "heads", "test_problems")
+        super().__post_init__()
+        expect_positive(self, "resolution", "test_problems")
         if not FEWEST_GLYPHS <= self.held_out <= GLYPHS - FEWEST_GLYPHS:
             raise ValueError(
                 f"held_out: expected {FEWEST_GLYPHS} to {GLYPHS - FEWEST_GLYPHS}, "

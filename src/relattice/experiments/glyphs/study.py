@@ -12,15 +12,15 @@ from relattice.data.glyphs import PICTURE_SIZE, draw_glyphs
 from relattice.data.pictures import load_esbn_glyphs
 from relattice.experiments.glyphs.outline import GLYPHS, GlyphsConfig
 from relattice.experiments.outline import Run
-from relattice.experiments.study import Data, ModelStudy, Task
+from relattice.experiments.panels.study import PanelStudy
+from relattice.experiments.study import Data, Task
 from relattice.models.encoders import StridedEncoder
 from relattice.models.predictors import PREDICTORS
-from relattice.models.relational import RelationalModel, relation_layer
+from relattice.models.relational import RelationalModel
 from relattice.nn.context_norm import ContextNorm
-from relattice.training.schedule import Schedule
 
 
-class GlyphsStudy(ModelStudy[GlyphsConfig]):
+class GlyphsStudy(PanelStudy[GlyphsConfig]):
     def load(self, folder: Path | None) -> Data:
         if self.config.glyphs == "esbn":
             return {"glyphs": load_esbn_glyphs(folder)}
@@ -35,20 +35,11 @@ class GlyphsStudy(ModelStudy[GlyphsConfig]):
             StridedEncoder(1, config.widths, config.dim, cells=cells),
         )
         predictor = PREDICTORS[run.model](config.dim, panels, int(answers.max()) + 1)
-        relate = relation_layer(
-            config.dim,
-            panels,
-            config.heads,
-            inlay=run.variant == "inlay",
-            symmetric_start=config.symmetric_start,
-        )
+        relate = self.relation_layer(run, panels)
         if run.setting == "match-to-sample" and config.norm_in_pairs:
             in_pairs = (nn.Unflatten(1, (-1, 2)), ContextNorm(config.dim), nn.Flatten(1, 2))
             relate = nn.Sequential(*in_pairs, relate)
         return RelationalModel(encoder, predictor, relate)
-
-    def schedule(self, run: Run) -> Schedule:
-        return self.config.schedule
 
     def task(self, run: Run, data: Data) -> Task:
         generator, count = torch.Generator().manual_seed(run.seed), self.config.test_problems

@@ -1,22 +1,12 @@
-"""RAVEN's settings, presets and published figures."""
+"""RAVEN's options, runs and presets."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, get_args
+from typing import get_args
 
-from relattice.experiments.outline import (
-    Arm,
-    Config,
-    Outline,
-    Run,
-    Setting,
-    cross,
-    expect_positive,
-    paired,
-)
+from relattice.experiments.outline import Arm, Outline, Run, cross, expect_positive, paired
+from relattice.experiments.panels.config import PanelConfig
+from relattice.experiments.raven.settings import CONDITIONS, Answers, Condition, Transfer, described
 from relattice.training.schedule import Schedule
-
-Answers = Literal["unbiased", "classic"]
-Transfer = Literal["halves", "grids", "nested"]
 
 CONTROL = Arm("candidates-only", "inlay")
 """The Transformer with InLay, shown nothing of the question."""
@@ -24,25 +14,8 @@ PER_CANDIDATE = "transformer-per-candidate"
 """The Transformer, scoring each candidate without seeing the others."""
 
 
-class Condition(NamedTuple):
-    answers: Answers
-    transfer: Transfer
-
-    @property
-    def name(self) -> str:
-        return "-".join(self)
-
-
-CONDITIONS = {
-    Condition(answers, transfer).name: Condition(answers, transfer)
-    for answers in get_args(Answers)
-    for transfer in get_args(Transfer)
-}
-
-
 @dataclass(frozen=True)
-class RavenConfig(Config):
-    schedule: Schedule
+class RavenConfig(PanelConfig):
     answers: tuple[Answers, ...]
     """Kinds of answer set. Classic ones give the answer away."""
     transfers: tuple[Transfer, ...]
@@ -53,16 +26,8 @@ class RavenConfig(Config):
     """Seeds of the other predictors and the control. The Transformer gets 3."""
     resolution: int
     """Side of a panel in pixels, at most 160."""
-    widths: tuple[int, ...]
-    """Channels of the encoder's layers."""
     cells: int
     """Side of the encoder's last map, after averaging. At 1, positions are forgotten."""
-    dim: int
-    """Features of an encoded panel."""
-    heads: int
-    """Of InLay."""
-    symmetric_start: bool
-    """Start InLay's keys equal to its queries."""
     train_problems: int
     test_problems: int
     official_files: bool = False
@@ -71,7 +36,8 @@ class RavenConfig(Config):
     """Test on problems that are kept for choosing settings, and not on the test problems."""
 
     def __post_init__(self) -> None:
-        sizes = ("resolution", "widths", "cells", "dim", "heads", "train_problems", "test_problems")
+        super().__post_init__()
+        sizes = ("resolution", "cells", "train_problems", "test_problems")
         expect_positive(self, *sizes, "other_seeds", "answers", "transfers")
 
     @property
@@ -141,35 +107,10 @@ def paper() -> RavenConfig:
     )
 
 
-# Table 2, in percent, with the transfers in order.
-PUBLISHED = {
-    Arm("transformer", "plain"): (15.2, 13.6, 16.6),
-    Arm("transformer", "inlay"): (56.7, 26.0, 44.7),
-    Arm("relationnet", "plain"): (12.7, 12.4, 12.3),
-    Arm("relationnet", "inlay"): (58.5, 28.9, 51.7),
-    Arm("lstm", "plain"): (28.8, 19.5, 42.1),
-    Arm("lstm", "inlay"): (43.9, 25.1, 48.6),
-    Arm("predinet", "plain"): (13.7, 13.6, 14.2),
-    Arm("predinet", "inlay"): (16.5, 14.3, 15.9),
-}
-TITLES = ("Up-Down → Left-Right", "3×3 → 2×2", "Out-InGrid → Out-InCenter")
-
-
-def _setting(condition: Condition) -> Setting:
-    column, classic = get_args(Transfer).index(condition.transfer), condition.answers == "classic"
-    return Setting(
-        group=f"{condition.answers.capitalize()} answer sets",
-        label=TITLES[column],
-        lines={"chance": 1 / 8},
-        choices=8,
-        published={arm: row[column] / 100 for arm, row in PUBLISHED.items() if classic},
-    )
-
-
 OUTLINE = Outline(
     title="RAVEN",
     summary="Which of eight candidates completes a 3×3 matrix of panels? Models are trained on "
     "one arrangement of shapes and tested on another.",
     presets={"quick": quick, "cpu": cpu, "gpu": gpu, "paper": paper},
-    settings={name: _setting(condition) for name, condition in CONDITIONS.items()},
+    settings={name: described(condition) for name, condition in CONDITIONS.items()},
 )

@@ -8,22 +8,22 @@ from torch import Tensor, nn
 from relattice.data.raven.configurations import LABELS
 from relattice.data.raven.problems import PANELS
 from relattice.experiments.outline import Run
+from relattice.experiments.panels.study import PanelStudy
 from relattice.experiments.raven import tasks
-from relattice.experiments.raven.outline import CONDITIONS, CONTROL, PER_CANDIDATE, RavenConfig
-from relattice.experiments.study import Data, ModelStudy, Task
+from relattice.experiments.raven.outline import CONTROL, PER_CANDIDATE, RavenConfig
+from relattice.experiments.raven.settings import CONDITIONS
+from relattice.experiments.study import Data, Task
 from relattice.models.dynamic_residual_tree import DynamicResidualTree
 from relattice.models.encoders import StridedEncoder
 from relattice.models.predictors import PREDICTORS
 from relattice.models.raven import RavenModel, View
-from relattice.models.relational import relation_layer
-from relattice.training.schedule import Schedule
 
 # The structure, its components, and their layouts.
 TREE_DEPTH = 3
 VIEWS = {CONTROL.model: View.CANDIDATES_ONLY, PER_CANDIDATE: View.PER_CANDIDATE}
 
 
-class RavenStudy(ModelStudy[RavenConfig]):
+class RavenStudy(PanelStudy[RavenConfig]):
     def __init__(self, config: RavenConfig) -> None:
         super().__init__(config)
         self.kept: dict[str, Task] = {}
@@ -37,17 +37,8 @@ class RavenStudy(ModelStudy[RavenConfig]):
         before, after = (DynamicResidualTree(config.dim, len(LABELS), TREE_DEPTH) for _ in range(2))
         make_predictor = PREDICTORS[run.model if view is View.WHOLE else "transformer"]
         predictor = make_predictor(config.dim, view.objects, view.scores)
-        relate = relation_layer(
-            config.dim,
-            view.objects,
-            config.heads,
-            inlay=run.variant == "inlay",
-            symmetric_start=config.symmetric_start,
-        )
+        relate = self.relation_layer(run, view.objects)
         return RavenModel(encoder, (before, after), predictor, relate, view)
-
-    def schedule(self, run: Run) -> Schedule:
-        return self.config.schedule
 
     def task(self, run: Run, data: Data) -> Task:
         if run.setting not in self.kept:

@@ -8,7 +8,8 @@ import torch
 from relattice.data.raven import Problems, configurations, generate, read, render
 from relattice.data.raven.archives import Split
 from relattice.data.raven.configurations import Configuration
-from relattice.experiments.raven.outline import Condition, RavenConfig
+from relattice.experiments.raven.outline import RavenConfig
+from relattice.experiments.raven.settings import Condition
 from relattice.experiments.study import Data, Task
 from relattice.training.examples import Examples
 

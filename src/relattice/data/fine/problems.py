@@ -1,4 +1,4 @@
-"""FINE problems (Pham et al., 2022): x is to T(x) as x′ is to which of four choices?
+"""FINE problems: x is to T(x) as x′ is to which of four choices?
 
 The authors' generator is not public. In ours the choices cross the right or a wrong object with
 the right or a wrong rule, so matching the object alone scores 50%.
@@ -18,6 +18,8 @@ from relattice.training.examples import Examples
 CHOICES = 4
 # x, T(x) and x′ come first.
 PANELS = 3 + CHOICES
+# Grey pictures are repeated over these channels, so that one model serves every data set.
+COLOURS = 3
 
 
 def draw_problems(

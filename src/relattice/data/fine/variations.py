@@ -13,12 +13,11 @@ from jaxtyping import Float, UInt8
 from PIL import Image
 from scipy.ndimage import map_coordinates
 
-from relattice.data.fine import CHOICES, PANELS
-from relattice.data.fine_rules import FAMILIES
+from relattice.data.fine.problems import CHOICES, COLOURS, PANELS
+from relattice.data.fine.rules import FAMILIES
 from relattice.lattice.affine import Affine, rotation, scaling, shear, translation
 from relattice.training.examples import Examples
 
-COLOURS = 3
 NOISE = 0.1
 BRIGHTNESS = (0.7, 1.3)
 SWIRL_DEGREES = (-180, -135, -90, -45, 45, 90, 135, 180)

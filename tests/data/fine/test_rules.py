@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from relattice.data.fine_rules import FAMILIES
+from relattice.data.fine.rules import FAMILIES
 
 
 @pytest.mark.parametrize(

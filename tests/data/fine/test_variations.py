@@ -3,8 +3,8 @@ import pytest
 import torch
 from scipy.ndimage import gaussian_filter
 
-from relattice.data.fine_rules import FAMILIES
-from relattice.data.fine_variations import NOISE, VARIATIONS, Variation, draw_variation
+from relattice.data.fine.rules import FAMILIES
+from relattice.data.fine.variations import NOISE, VARIATIONS, Variation, draw_variation
 from relattice.lattice.affine import transform
 
 SMOOTH = gaussian_filter(np.random.default_rng(0).normal(size=(5, 1, 32, 32)), (0, 0, 2, 2))
