@@ -27,10 +27,10 @@ def largest_unmasked(
     logits: Tensor, mask: Tensor, axis: int = -1, scratch: Tensor | None = None
 ) -> Tensor:
     """The shift that keeps `exp` in range. The overall largest would underflow the ones kept."""
-    # Arithmetic on the sign, because `torch.where` is several times slower on a CPU.
-    penalty = mask.detach().sign().sub_(1)
-    large = torch.finfo(logits.dtype).max / 2
-    return torch.add(logits.detach(), penalty, alpha=large, out=scratch).amax(axis, keepdim=True)
+    # Minus infinity where masked and next to nothing elsewhere, since `torch.where` is several
+    # times slower on a CPU.
+    penalty = torch.threshold(mask.detach(), 0, -torch.inf)
+    return torch.add(logits.detach(), penalty, alpha=2**-24, out=scratch).amax(axis, keepdim=True)
 
 
 def capped_powers(leads: Tensor) -> Tensor:
