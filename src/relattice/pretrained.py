@@ -20,10 +20,14 @@ def load_tokenizer(name: str) -> Any:
 
 
 def load_weights(kind: Any, name: str, config: Any = None) -> Any:
-    """`kind` is a class of `transformers`, such as `AutoModel`."""
+    """`kind` is a class of `transformers`, such as `AutoModel`. Only a download shows a bar."""
+    set_hook = require("transformers").utils.logging.set_tqdm_hook
+    hook = set_hook(lambda bar, values, options: bar(*values, **options | {"disable": True}))
     try:
         return kind.from_pretrained(
             name, config=config, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
         )
     except SafetensorError as error:
         raise ValueError(f"{name}: its weights are damaged ({error})") from error
+    finally:
+        set_hook(hook)

@@ -59,6 +59,10 @@ class Solution:
     """Whether the time limit ended the search."""
 
     @property
+    def grids(self) -> list[list[Grid]]:
+        return [[answer.grid for answer in answers] for answers in self.answers]
+
+    @property
     def rule(self) -> Rule | None:
         """The rule behind the first answer or, where there is none, the best on the examples."""
         first = next((answers[0].finding for answers in self.answers if answers), self.best)

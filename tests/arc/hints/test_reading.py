@@ -43,6 +43,11 @@ def test_a_text_is_encoded_alike_alone_in_a_batch_and_however_it_is_typed(tiny_t
     torch.testing.assert_close(batch.texts()[1], encode(["turn left"]).states)
 
 
+def test_loading_draws_no_progress_bar(tiny_t5, capfd):
+    TextEncoder.load(tiny_t5)
+    assert capfd.readouterr().err == ""
+
+
 def test_the_head_reads_each_text_by_itself_and_survives_saving(tmp_path):
     head, texts = HintHead(torch.randn(8)), [torch.randn(length, 8) for length in (3, 1, 5)]
     head.save(tmp_path / "head")

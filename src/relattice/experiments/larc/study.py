@@ -132,7 +132,7 @@ class LarcStudy(CaseStudy[LarcConfig]):
 
 
 def _score(task: Task, solution: Solution) -> Score:
-    offered = [[answer.grid for answer in answers] for answers in solution.answers]
+    offered = solution.grids
     chance = np.prod([answers[0].confidence if answers else 0 for answers in solution.answers])
     first = all(marks(task, [grids[:1] for grids in offered]))
     return Score(first, all(marks(task, offered)), solution.best is not None, float(chance))
