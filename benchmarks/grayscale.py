@@ -3,8 +3,7 @@
 python benchmarks/grayscale.py DATA [TRIAL ...]
 
 Each trial changes one thing in the `cpu` preset's ViT with `PatchInLay`, and is tested on the
-development pictures of CIFAR-10 under seed 0. A named trial is run again; with no name, those that
-the file lacks are run.
+development pictures of CIFAR-10 under seed 0. With no trial named, all are run.
 """
 
 import json
@@ -22,6 +21,7 @@ from relattice.experiments.images.outline import ImagesConfig, cpu
 from relattice.experiments.images.study import ImagesStudy
 from relattice.experiments.outline import Run
 from relattice.files import read_json, write_whole
+from relattice.models.relational import start_symmetric
 from relattice.nn import PatchInLay
 from relattice.training.evaluation import evaluate
 from relattice.training.loop import train
@@ -65,9 +65,8 @@ def larger_start(layer: PatchInLay) -> nn.Module:
     return layer
 
 
-@torch.no_grad()
 def symmetric_start(layer: PatchInLay) -> nn.Module:
-    layer.inlay.key.copy_(layer.inlay.query)
+    start_symmetric(layer.inlay.query, layer.inlay.key)
     return layer
 
 
@@ -92,6 +91,7 @@ TRIALS = {
     "32 heads": Trial(config=replace(CONFIG, heads=32)),
     "heads that see all of a patch": Trial(config=replace(CONFIG, head_input="all")),
     "channels first in a patch": Trial(change=channels_first),
+    "channels first, 32 heads": Trial(config=replace(CONFIG, heads=32), change=channels_first),
     "centred pictures": Trial(change=centred_pictures),
     "larger start": Trial(change=larger_start),
     "keys start equal to queries": Trial(change=symmetric_start),
@@ -99,6 +99,7 @@ TRIALS = {
     "LocalInLay": Trial("local"),
     "plain ViT, 5 times as long": Trial("plain", 5 * STEPS),
     "PatchInLay, 5 times as long": Trial("inlay", 5 * STEPS),
+    "channels first, 5 times as long": Trial("inlay", 5 * STEPS, change=channels_first),
     "LocalInLay, 5 times as long": Trial("local", 5 * STEPS),
 }
 
@@ -113,12 +114,8 @@ def measure(trial: Trial, folder: Path) -> dict[str, float]:
     return {"training": history.curve[-1][-1], **found}
 
 
-def stored() -> dict[str, dict[str, float]]:
-    return read_json(RESULTS)["trials"] if RESULTS.exists() else {}
-
-
 def record(name: str, found: dict[str, float]) -> None:
-    every = stored() | {name: found}
+    every = (read_json(RESULTS)["trials"] if RESULTS.exists() else {}) | {name: found}
     trials = {each: every[each] for each in TRIALS if each in every}
     rows = [[each, *(f"{100 * x:.1f}" for x in row.values())] for each, row in trials.items()]
     document = {"trials": trials, "table": [["", *found], *rows]}
@@ -128,6 +125,6 @@ def record(name: str, found: dict[str, float]) -> None:
 if __name__ == "__main__":
     use_one_thread()
     data, *names = sys.argv[1:]
-    for name in names or [name for name in TRIALS if name not in stored()]:
+    for name in names or TRIALS:
         record(name, found := measure(TRIALS[name], Path(data)))
         print(name, found, flush=True)

@@ -20,6 +20,7 @@ from relattice.experiments.images.settings import SHIFTED, DataSet
 from relattice.experiments.images.shapes import draw_shapes
 from relattice.training.examples import Examples
 
+NO_FOLDER = "data: expected a folder with a subfolder of pictures for each class"
 DEVELOPMENT_SHARE = 0.1
 # Plenty for six classes, and drawn in a moment.
 TRAINING_SHAPES, TEST_SHAPES = 3000, 1000
@@ -62,7 +63,7 @@ def load_splits(
 
 def _own(config: ImagesConfig, folder: Path | None) -> tuple[Labelled, dict[str, Labelled]]:
     if folder is None:
-        raise ValueError("data: expected a folder with a subfolder of pictures for each class")
+        raise ValueError(NO_FOLDER)
     own = load_folder(
         folder, config.image_size, shifted=config.shifted, limit=config.train_pictures
     )

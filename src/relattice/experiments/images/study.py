@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from relattice.data.distortions import DISTORTIONS, augment
 from relattice.experiments.images.classifier import Centre, Grey, PictureClassifier
 from relattice.experiments.images.outline import ImagesConfig
-from relattice.experiments.images.pictures import distorted, load_splits
+from relattice.experiments.images.pictures import NO_FOLDER, distorted, load_splits
 from relattice.experiments.images.settings import CLASSES, CONDITIONS, SHIFTED
 from relattice.experiments.outline import Run
 from relattice.experiments.study import Data, ModelStudy, Task
@@ -36,7 +36,7 @@ class ImagesStudy(ModelStudy[ImagesConfig]):
         config, data_set = self.config, CONDITIONS[run.setting].data_set
         classes = config.classes if data_set == "own" else [*map(str, range(CLASSES[data_set]))]
         if not classes:
-            raise ValueError("data: expected a folder with a subfolder of pictures for each class")
+            raise ValueError(NO_FOLDER)
         transformer = VisionTransformer(
             CHANNELS,
             config.image_size,
