@@ -160,6 +160,22 @@ def test_a_second_folder_is_matched_by_name(tmp_path):
         load_folder(photos, SIZE, shifted=sketches)
 
 
+def test_no_copy_of_a_test_picture_is_trained_on(tmp_path):
+    photos = fill(tmp_path / "photos", *(f"train/{name}/{n}.png" for name in "ab" for n in "123"))
+    fill(photos, "test/a/copy.png")
+    sketches = fill(tmp_path / "sketches", "b/copy.png", "b/new.png", start=5)
+    own = load_folder(photos, SIZE, shifted=sketches)
+    assert shades(own.train) == {1: 0, 2: 0, 3: 1, 4: 1}
+    assert (shades(own.test), shades(own.shifted)) == ({0: 0}, {5: 1, 6: 1})
+
+
+@pytest.mark.parametrize(("second", "lost"), [(".", "a"), ("night", "night")])
+def test_a_second_folder_must_lie_outside_the_first(tmp_path, second, lost):
+    fill(tmp_path, "a/1.png", "a/2.png", "b/1.png", "night/a/1.png")
+    with pytest.raises(ValueError, match=f"every training picture of '{lost}'"):
+        load_folder(tmp_path, SIZE, shifted=tmp_path / second)
+
+
 def test_a_limit_keeps_every_class(tmp_path):
     fill(tmp_path, *(f"{name}/{number}.png" for name in "abc" for number in range(4)))
     own = load_folder(tmp_path, SIZE, limit=6)
@@ -223,6 +239,7 @@ def test_a_bad_file_is_named(tmp_path, name, content, message):
         (["a/1.png", "a/2.png"], "at least 2 classes"),
         (["a/1.png", "b/1.png"], "2 different pictures"),
         (["train/a/1.png", "train/b/1.png", "holdout/a/1.png"], "a split or a class"),
+        (["train/cat.1.png", "train/dog.1.png", "test1/1.png"], "look like splits"),
         (["train/a/1.png", "train_2/a/1.png", "test/a/1.png"], "one folder for a split"),
         (["art/cat/1.png", "art/dog/1.png", "photo/cat/1.png", "photo/dog/1.png"], "either level"),
         ([f"{name}/{number}.png" for name in "ab" for number in range(3)], "1 to 5 pictures"),

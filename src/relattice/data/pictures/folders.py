@@ -66,7 +66,8 @@ def load_folder(
 
     The test set is the folder's own, if it has `train/` beside `test/` or `val/`, and else is held
     out. `shifted` is a second folder of test pictures, whose classes are matched by name. `limit`
-    reads at most that many evenly spaced pictures of each folder or split.
+    reads at most that many evenly spaced pictures of each folder or split. No copy of a test
+    picture is trained on.
     """
     if size < 1 or (limit is not None and limit < 1):
         raise ValueError(f"expected a size and a limit of at least 1, received {size} and {limit}")
@@ -81,7 +82,16 @@ def load_folder(
     seen, unseen = (read(train), read(test)) if test else hold_out(read(train))
     if not len(unseen.labels):
         raise ValueError(f"{folder}: expected a class with 2 different pictures, to test on one")
-    return OwnPictures(classes, seen, unseen, read(elsewhere) if elsewhere else None)
+    unfamiliar = read(elsewhere) if elsewhere else None
+    for source, tested in ((folder, unseen), (shifted, unfamiliar)):
+        if tested:
+            before, seen = set(seen.labels), _without_copies(seen, tested)
+            if lost := before - set(seen.labels):
+                raise ValueError(
+                    f"{source}: its test pictures include every training picture of "
+                    f"{classes[min(lost)]!r}. Expected other pictures to test on"
+                )
+    return OwnPictures(classes, seen, unseen, unfamiliar)
 
 
 def class_names(folder: Path | str) -> tuple[str, ...]:
@@ -104,7 +114,7 @@ def hold_out(pictures: Labelled, share: float = HELD_OUT_SHARE) -> tuple[Labelle
 
     The pixels decide, so copies of a picture stay on one side, and names and order do not matter.
     """
-    digests = np.array([hashlib.sha256(image.tobytes()).hexdigest() for image in pictures.images])
+    digests = _digests(pictures)
     held: list[str] = []
     for label in np.unique(pictures.labels):
         different = np.unique(digests[pictures.labels == label])
@@ -112,6 +122,15 @@ def hold_out(pictures: Labelled, share: float = HELD_OUT_SHARE) -> tuple[Labelle
     chosen = np.isin(digests, held)
     images, labels = pictures
     return Labelled(images[~chosen], labels[~chosen]), Labelled(images[chosen], labels[chosen])
+
+
+def _without_copies(pictures: Labelled, tested: Labelled) -> Labelled:
+    copies = np.isin(_digests(pictures), _digests(tested))
+    return Labelled(pictures.images[~copies], pictures.labels[~copies])
+
+
+def _digests(pictures: Labelled) -> np.ndarray:
+    return np.array([hashlib.sha256(image.tobytes()).hexdigest() for image in pictures.images])
 
 
 def _check_known(files: Classes, classes: tuple[str, ...]) -> None:

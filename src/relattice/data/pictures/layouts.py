@@ -37,6 +37,11 @@ def find_layout(folder: Path) -> Layout:
     )
     # With no classes in it, train is itself a class, like bus and car.
     if not any(map(_parts, train)):
+        if train and (others := test + validation) and {*parts} == {*train, *others}:
+            raise ValueError(
+                f"{folder}: {train[0].name!r} and {others[0].name!r} look like splits. "
+                "Expected a subfolder in them for each class, found none"
+            )
         return Layout(_classes(folder), None)
     if not (test or validation):
         raise ValueError(
