@@ -82,7 +82,8 @@ def tested_row(run: Run, model: nn.Module, task: Task, history: History) -> Row:
         accuracy=accuracy,
         in_distribution_accuracy=evaluate(model, task.in_distribution)[0],
         measures=measures | further,
-        diverged=history.diverged,
+        # No loss shows what the last step did.
+        diverged=history.diverged or any(weights.isnan().any() for weights in model.parameters()),
         parameters=sum(weights.numel() for weights in model.parameters()),
         seconds=round(history.seconds, 1),
         batch_share=round(history.batch_seconds / history.seconds, 3),

@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 import torch
+from accelerate import PartialState
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import DataLoader, TensorDataset
@@ -109,6 +110,23 @@ def test_a_layer_that_is_made_once_is_not_carried_from_seed_to_seed():
     before = layer.query.clone()
     compare(linear, lambda: layer, points(), points(), points(), **BRIEF)
     assert torch.equal(layer.query, before)
+
+
+def test_weights_that_the_last_step_spoils_count_as_diverged():
+    def build(layer):
+        model = linear(layer)
+        model[-1].weight.register_hook(lambda gradient: gradient * torch.nan)
+        return model
+
+    comparison = compare(build, inlay, points(), points(), points(), steps=1, seeds=2)
+    assert all(row.diverged for row in comparison.results.rows)
+    assert "diverged" in str(comparison.verdict)
+
+
+def test_several_processes_are_refused(monkeypatch):
+    monkeypatch.setattr(PartialState(), "num_processes", 2)
+    with pytest.raises(ValueError, match="without torchrun"):
+        compare(linear, inlay, points(), points(), points(), **BRIEF)
 
 
 SHARED = nn.Linear(3 * DIM, 2)

@@ -1,10 +1,10 @@
 """`compare`: train somebody's model without and with a layer, under the same seeds."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import torch
+from accelerate import PartialState
 from rich.console import Console
 from rich.progress import track
 from torch.utils.data import Dataset, default_collate
@@ -22,7 +22,6 @@ from relattice.experiments.study import Task
 from relattice.experiments.trial import tested_row
 from relattice.files import check_writable
 from relattice.training import loop
-from relattice.training.processes import from_main
 from relattice.training.schedule import Precision, Schedule
 
 MODEL, SETTING = "model", "shifted"
@@ -76,9 +75,13 @@ def compare(
     schedule = Schedule(steps, batch_size, learning_rate, mixed_precision=mixed_precision)
     if seeds < 1 or variant == PLAIN:
         raise ValueError(f"expected a seed and a new variant, received {seeds=}, {variant=}")
+    # Each process makes its own data sets, so with a random split one would train on another's
+    # test examples.
+    if (processes := PartialState().num_processes) > 1:
+        raise ValueError(f"expected one process, received {processes}: compare without torchrun")
     path = Path(out).expanduser() / FILE_NAME if out else None
     if path:
-        from_main(lambda: _check_new(path))
+        _check_new(path)
     source = Source("train", train, collate)
     tests = Source("test", test, collate).whole(), Source("shifted", shifted, collate).whole()
     task, batch = Task(source.draw, *tests), source.draw(batch_size, torch.Generator())
@@ -98,7 +101,7 @@ def compare(
             model.cpu()  # leaves the device to the next
             results = replace(results, rows=[*results.rows, row])
             if path:
-                from_main(partial(results.write, path))
+                results.write(path)
 
     (group,) = groups(results)
     return Comparison(results, judge(group, Arm(MODEL, variant)))
