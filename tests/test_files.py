@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from relattice.files import check_writable, read_json, write_whole
+from relattice.files import append, check_writable, read_json, write_whole
 
 # Refusals come before torch is imported, so they are quick, and they fit in far less than 2 GB.
 CAPPED = """
@@ -24,7 +24,7 @@ assert "torch" not in sys.modules
 @pytest.mark.skipif(sys.platform != "linux", reason="caps its address space, and reads /dev/zero")
 def test_files_past_the_limits_are_refused_under_a_memory_cap(tmp_path):
     oversized = {
-        "10,000,000 values": "[" + "0," * 10_000_001 + "0]",
+        "6,000,000 values": "[" + "0," * 6_000_001 + "0]",
         "1,000,000 lists, objects and keys": "[" + "[]," * 1_000_000 + "[]]",
         "64 levels": "[" * 100_000,
         "128 cells a side": f"[[{[[0] * 1000] * 1000}, [[0]]]]",
@@ -69,6 +69,15 @@ def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write to any file
     with pytest.raises(OSError, match="read-only"):
         check_writable(tmp_path / "kept.json")
+
+
+def test_folders_are_made_by_writing_and_not_by_checking(tmp_path):
+    whole, journal = tmp_path / "a" / "b" / "out.json", tmp_path / "c" / "journal"
+    check_writable(whole, journal)
+    assert not list(tmp_path.iterdir())
+    write_whole(whole, b"1")
+    append(journal, b"2")
+    assert (whole.read_text(), journal.read_text()) == ("1", "2")
 
 
 def test_two_outputs_cannot_share_a_file(tmp_path):

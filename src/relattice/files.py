@@ -12,8 +12,8 @@ from typing import Any
 
 MAX_JSON_BYTES = 64 * 2**20
 """All of ARC-2 takes 4 MB, and about ten times that when indented."""
-MAX_JSON_VALUES = 10_000_000
-"""All of ARC-2 has 2 million. Values are counted by their commas, before any is parsed."""
+MAX_JSON_VALUES = 6_000_000
+"""Counted by their commas. All of ARC-2 has 2 million, and this many parse in half a second."""
 MAX_JSON_CONTAINERS = 1_000_000
 """Lists, objects and keys, counted by brackets and colons. Each costs far more than a number."""
 MAX_JSON_DEPTH = 64
@@ -51,10 +51,10 @@ def read_json(path: Path) -> Any:
 
 
 def _without_repeats(items: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping: dict[str, Any] = {}
-    for key, value in items:
-        if mapping.setdefault(key, value) is not value and mapping[key] != value:
-            raise ValueError(f"the key {key!r:.40} stands twice, with different values")
+    if len(mapping := dict(items)) < len(items):
+        for key, value in items:
+            if mapping[key] is not value and mapping[key] != value:
+                raise ValueError(f"the key {key!r:.40} stands twice, with different values")
     return mapping
 
 
@@ -71,8 +71,8 @@ def collector_paused() -> Iterator[None]:
 
 
 def check_writable(*paths: Path, keep: Iterable[Path] = ()) -> None:
-    """Make the folders of `paths`, and raise OSError now if a later write to one would fail, or
-    would replace another of them or one of the files to `keep`."""
+    """Raise OSError now if a later write to one of `paths` would fail, or would replace another
+    of them or one of the files to `keep`. Leaves nothing behind."""
     taken = set(map(os.path.realpath, keep))
     for path in paths:
         with _failing_to("write", path):
@@ -82,8 +82,8 @@ def check_writable(*paths: Path, keep: Iterable[Path] = ()) -> None:
                 raise OSError(f"it is {'a folder' if path.is_dir() else 'no file'}")
             if path.exists() and not os.access(path, os.W_OK):
                 raise OSError("it is read-only")
-            Path(real).parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=Path(real).parent).close()
+            nearest = next(folder for folder in Path(real).parents if folder.exists())
+            tempfile.TemporaryFile(dir=nearest).close()
         taken.add(real)
 
 
@@ -94,6 +94,7 @@ def write_whole(path: Path, data: bytes) -> None:
     draft = real.with_name(f".{os.urandom(8).hex()}.part")
     try:
         with _failing_to("write", path):
+            real.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("xb") as file:
                 if real.exists():
                     shutil.copymode(real, draft)  # a private file stays private
@@ -107,8 +108,10 @@ def write_whole(path: Path, data: bytes) -> None:
 
 def append(path: Path, data: bytes) -> None:
     """Add to the end of a file. A failure may leave the start of `data` there."""
-    with _failing_to("write", path), path.open("ab") as file:
-        file.write(data)
+    with _failing_to("write", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write(data)
 
 
 @contextmanager

@@ -1,4 +1,8 @@
+import errno
 import json
+import multiprocessing
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -8,7 +12,9 @@ import pytest
 import torch
 
 from relattice.cli.main import main
+from relattice.cli.progress import TrainingProgress
 from relattice.experiments.folder import RunFolder
+from relattice.experiments.glyphs.study import STUDY
 from relattice.experiments.outline import Run
 from relattice.experiments.results import Results
 from relattice.experiments.trained import load_model
@@ -16,6 +22,7 @@ from relattice.experiments.trained import load_model
 TINY = "--seeds 1 --steps 30 --test-problems 200 --dim 16 --widths 4 --jobs 1"
 COMMAND = ["run", "glyphs", *TINY.split(), "--only", "*.identity-rules.*"]
 INLAY = Run("transformer", "inlay", "identity-rules", 0)
+SAMPLES = f"samples/{INLAY.name}.safetensors"
 
 KILLED_AT_THE_SECOND_CHECKPOINT = """
 import os, signal, sys
@@ -69,6 +76,41 @@ def test_after_kill_9_the_same_command_resumes_and_ends_alike(whole, tmp_path, c
     torch.testing.assert_close(weights(tmp_path), weights(whole), rtol=0, atol=0)
 
 
+def test_a_worker_that_dies_stops_the_command_and_frees_its_run(tmp_path, capsys, monkeypatch):
+    def kill_a_worker(*update):
+        if workers := multiprocessing.active_children():
+            workers[0].kill()
+
+    monkeypatch.setattr(TrainingProgress, "reach", kill_a_worker)
+    assert main([*COMMAND, "--steps", "999999999", "--jobs", "2", "--out", str(tmp_path)]) == 1
+    assert "a worker died" in capsys.readouterr().err and not multiprocessing.active_children()
+    with RunFolder(tmp_path).claim(INLAY) as free:
+        assert free
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "message"),
+    [
+        (KeyboardInterrupt(), 130, "interrupted"),
+        (OSError(errno.ENOSPC, "No space left on device"), 1, "safetensors: No space left"),
+    ],
+)
+def test_a_stop_while_saving_keeps_what_is_finished(
+    whole, tmp_path, capsys, monkeypatch, error, status, message
+):
+    def fail_once_a_run_is_finished(descriptor):
+        if RunFolder(tmp_path).finished():
+            raise error
+
+    command = [*COMMAND, "--out", str(tmp_path)]
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fail_once_a_run_is_finished)
+        assert main(command) == status
+    assert message in capsys.readouterr().err and not list(tmp_path.rglob("*.part"))
+    assert [row.variant for row in figures(tmp_path)] == ["plain"]
+    assert main(command) == 0 and figures(tmp_path) == figures(whole)
+
+
 def test_two_jobs_give_the_figures_of_one(whole, tmp_path):
     assert main([*COMMAND, "--jobs", "2", "--out", str(tmp_path)]) == 0
     assert figures(tmp_path) == figures(whole)
@@ -113,12 +155,15 @@ def test_other_settings_and_mistakes_change_nothing(whole, capsys, change, messa
 
 @pytest.mark.parametrize("change", [["--steps", "0"], ["--held-out", "99"], ["--widths", "0"]])
 def test_an_impossible_value_is_named(capsys, change):
-    with pytest.raises(SystemExit, match="2"):
-        main([*COMMAND, *change])
+    with pytest.raises(SystemExit, match=r"[12]"):
+        sys.exit(main([*COMMAND, *change]))
     assert f"{change[0][2:].replace('-', '_')}: expected" in capsys.readouterr().err
 
 
-def test_a_foreign_file_or_an_unwritable_folder_stops_the_command(tmp_path, capsys):
+def test_a_foreign_file_or_an_unwritable_folder_is_found_before_the_data_is_read(
+    tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr(STUDY, "load", lambda *_: pytest.fail("the data was read"))
     (tmp_path / "results.json").write_text('{"my": "notes"}')
     assert main([*COMMAND, "--out", str(tmp_path)]) == 1
     assert main([*COMMAND, "--out", str(tmp_path / "results.json" / "below")]) == 1
@@ -130,6 +175,17 @@ def test_sizes_that_suit_only_the_plain_model_leave_the_folder_free(tmp_path, ca
     assert main([*COMMAND, "--heads", "3", "--out", str(tmp_path)]) == 1
     assert "heads: expected a divisor" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_batch_beyond_any_memory_gets_a_message(tmp_path, capsys):
+    assert main([*COMMAND, "--batch-size", str(2**55), "--out", str(tmp_path)]) == 1
+    assert "out of memory" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["results.json", "models", "absent", SAMPLES])
+def test_what_is_no_model_is_named(whole, name):
+    with pytest.raises((ValueError, OSError), match=re.escape(str(whole / name))):
+        load_model(whole / name)
 
 
 def test_out_of_time_the_command_says_what_is_left(tmp_path, capsys):

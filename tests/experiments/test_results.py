@@ -31,6 +31,8 @@ def test_results_come_back_whole(tmp_path):
         (lambda document: document["rows"].extend(document["rows"]), "one row for"),
         (lambda document: document["rows"][0].update(accuracy=50), r"\[0, 1\], received 50"),
         (lambda document: document["rows"][0].update(seed="0"), "three names and a seed"),
+        (lambda document: document["rows"][0].update(seconds=10**400), "not a results file"),
+        (lambda document: document.update(rows=[[]] * 10**6), "at most 1,000,000 lists"),
         (lambda document: document["rows"][0].update(curve=[[1, 2]]), "not a results file"),
     ],
 )

@@ -16,6 +16,12 @@ COMMANDS = {
     "report": "Print a run's tables and write them to an HTML page.",
 }
 """Each is the class of that name in the module of that name."""
+RUNTIME_ERRORS = {
+    "no locator available": "compiled code needs a folder that can be written: set NUMBA_CACHE_DIR",
+    "DefaultCPUAllocator": "out of memory; choose a smaller model or batch",
+    "CUDA out of memory": "out of GPU memory; choose a smaller model or batch",
+}
+"""What to say for errors of numba and torch that are known only by their words."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -26,9 +32,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, OSError) as error:
         return _fail(str(error), 1)
     except RuntimeError as error:
-        if "no locator available" not in str(error):  # numba has no class for this error
-            raise
-        return _fail("compiled code needs a folder that can be written: set NUMBA_CACHE_DIR", 1)
+        for sign, message in RUNTIME_ERRORS.items():
+            if sign in str(error):
+                return _fail(message, 1)
+        raise
     except MemoryError:
         return _fail("out of memory", 1)
     except KeyboardInterrupt:

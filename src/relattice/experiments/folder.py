@@ -42,7 +42,6 @@ class RunFolder:
     @contextmanager
     def working_on(self, wanted: Results) -> Iterator[None]:
         """Start empty results, or raise unless those here come from the same config and data."""
-        check_writable(self.results)
         with ExitStack() as presence:
             with self._lock("results"):
                 if self.results.exists() and not self._is_unused():
@@ -56,6 +55,7 @@ class RunFolder:
 
     def check(self, wanted: Results) -> None:
         """Raise now if `working_on` will, as far as can be told before the data is read."""
+        check_writable(self.results)
         if self.results.exists() and (self.finished() or self._holds_weights()):
             self._compare(wanted, with_data=False)
 

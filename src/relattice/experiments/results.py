@@ -35,11 +35,11 @@ class Row:
     """Wall-clock time of the training steps, or the CPU time of all `cases`."""
     batch_share: float = 0
     """The share of `seconds` that went into making batches."""
-    curve: Sequence[Sequence[float]] = ()
+    curve: Sequence[Sequence[float]] = field(default_factory=list)
     """Step, loss and accuracy on the training batches."""
     cases: Mapping[str, float] = field(default_factory=dict)
     """Where a run fits many small cases, the accuracy of each. The other figures are means."""
-    balances: Sequence[Sequence[float]] = ()
+    balances: Sequence[Sequence[float]] = field(default_factory=list)
     """Examples, and the commonest class's share of them, in and then out of distribution."""
     observations: Mapping[str, float] = field(default_factory=dict)
     """Figures that are not accuracies."""
@@ -102,7 +102,7 @@ class Results:
             return Results(**parts)
         except KeyError as error:
             raise ValueError(f"{path}: not a results file: it lacks {error}") from error
-        except (TypeError, ValueError, AttributeError) as error:
+        except (TypeError, ValueError, AttributeError, OverflowError) as error:
             raise ValueError(f"{path}: not a results file: {error}") from error
 
     def write(self, path: Path) -> None:

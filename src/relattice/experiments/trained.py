@@ -19,14 +19,14 @@ def save_model(path: Path, model: nn.Module, experiment: str, config: Config, ru
 
 def load_model(path: str | Path) -> nn.Module:
     """A file from a run folder's `models/`, as a module in eval mode on the CPU. Needs no data."""
-    weights, note = Checkpoint.load(Path(path))
+    weights, note = Checkpoint.load(Path(path).expanduser())
     try:
         config = _restored(outline(note["experiment"]).presets["quick"](), note["config"])
         if not isinstance(plan := study(note["experiment"], config), ModelStudy):
             raise TypeError("its experiment keeps no models")
         model = plan.new_model(Run(**note["run"]))
         model.load_state_dict(weights)
-    except (KeyError, TypeError, RuntimeError) as error:
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise ValueError(f"{path}: not a trained model of this version ({error})") from error
     return model.eval()
 

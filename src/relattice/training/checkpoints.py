@@ -27,12 +27,14 @@ class Checkpoint(NamedTuple):
 
     @staticmethod
     def load(path: Path) -> "Checkpoint":
+        if not path.is_file():
+            raise FileNotFoundError(f"{path} is {'not a file' if path.exists() else 'missing'}")
         try:
             with safe_open(path, framework="pt") as file:
                 note = json.loads((file.metadata() or {})["relattice"])
                 version = note.pop("format")
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except (SafetensorError, KeyError, ValueError) as error:
+        except (SafetensorError, KeyError, ValueError, TypeError, AttributeError) as error:
             raise ValueError(f"{path}: not a whole relattice checkpoint ({error})") from error
         if version != FORMAT:
             raise ValueError(f"{path}: expected checkpoint format {FORMAT}, received {version!r}")
