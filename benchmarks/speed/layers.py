@@ -84,7 +84,7 @@ def _with_dense_attention(layer: nn.Module, compiled: bool) -> Rivals:
         formulas[COMPILED] = compile_for_one_shape(dense_attention.rearranged)
 
     def run(formula: Callable[..., Tensor], x: Tensor) -> Tensor:
-        def on_features(q: Tensor, k: Tensor, v: Tensor, mask: Mask, valid: None = None) -> Tensor:
+        def on_features(q: Tensor, k: Tensor, v: Tensor, mask: Mask, **_: object) -> Tensor:
             return formula(q, k, v, dense_attention.matrix(mask).to(v.dtype))
 
         def on_tokens(tokens: Tensor, scores: Tensor, values: Tensor, mask: Mask) -> Tensor:
