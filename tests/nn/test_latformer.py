@@ -60,7 +60,7 @@ def test_learns_a_move_and_a_recolouring_together(seed):
 
 def test_a_plain_move_keeps_tokens_that_training_never_showed():
     torch.manual_seed(0)
-    x, unseen = grids(4) % 3, grids(20)
+    x, unseen = 1 + grids(4) % 3, grids(20)
     model = train(LatFormer(SHAPE, vocab=VOCAB), x, x.flip(-1))
     assert torch.equal(model(unseen).argmax(1), unseen.flip(-1))
 

@@ -29,7 +29,8 @@ class TokenCells(nn.Module):
 
     A gate decides whether the result keeps its tokens or goes through a learned palette. The
     palette learns as fast as the masks' gates, which would otherwise chase chance matches.
-    Token 0 has a gate of its own: as padding it covers most cells, and would outvote the rest.
+    Token 0 has a second gate, as padding covers most cells and would outvote the rest. It must
+    pass both: undecided masks show it in their empty cells even where no example holds it.
     """
 
     def __init__(self, vocab: int, heads: int) -> None:
@@ -57,7 +58,8 @@ class TokenCells(nn.Module):
         fill, others = (GATE_GAIN * self.keep_or_repaint).softmax(dim=-1)[:, 1:].split(1)
         palette = (GATE_GAIN * self.palette).softmax(dim=-1)
         palette = (1 - REPAINTING_PRICE) * palette + REPAINTING_PRICE / vocab
-        repaint, one_hots = torch.cat([fill, others.expand(vocab - 1, 1)]), self._one_hots()
+        repaint = torch.cat([fill * others, others.expand(vocab - 1, 1)])
+        one_hots = self._one_hots()
         return (moved @ (one_hots + repaint * (palette - one_hots)) + UNSEEN_PROBABILITY).log()
 
     def _one_hots(self) -> Tensor:
