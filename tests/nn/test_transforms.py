@@ -44,6 +44,10 @@ def images(batch, _):
     return (torch.randn(batch, 2, 9, 12),)
 
 
+def any_images(batch, length):
+    return (torch.randn(batch, 2, 5, 2 + length),)
+
+
 def tokens(batch, length):
     return torch.randint(5, (batch, 1, length)), real(batch, 1, length)
 
@@ -79,7 +83,7 @@ SMOOTH = {
     "position": (partial(InLay, 8, heads=2, symbols="position", causal=True), objects),
     "offset": (partial(InLay, 8, heads=2, symbols="offset", reach=2), objects),
     "patches": (partial(PatchInLay, 2, (9, 12)), images),
-    "local": (partial(LocalInLay, 2), features),
+    "local": (partial(LocalInLay, 2, reaches=(2,)), any_images),
 }
 GATED = {
     "tokens": (partial(LatFormer, (1, LONGEST), vocab=5, **GATES), tokens),

@@ -1,0 +1,1 @@
+"""The Triton kernels on a GPU: their checks, and their speed beside every alternative."""
