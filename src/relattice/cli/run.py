@@ -85,10 +85,10 @@ class Run:
                 raise ValueError(f"--only: no run matches {pattern!r}; one is {runs[0].name}")
         runs = [r for r in runs if any(fnmatchcase(r.name, p) for p in self.only or ["*"])]
 
-        from accelerate import PartialState
+        from relattice.training.processes import join
 
         use_one_thread()
-        processes, console = PartialState(), output.console()
+        processes, console = join(), output.console()
         console.quiet = not processes.is_main_process
         alone_on_cpu = processes.device.type == "cpu" and processes.num_processes == 1
         jobs = self.jobs or (min(os.cpu_count() or 1, MOST_DEFAULT_JOBS) if alone_on_cpu else 1)

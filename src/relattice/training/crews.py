@@ -7,7 +7,7 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from relattice.training.processes import from_main
+from relattice.training.processes import from_main, join
 from relattice.training.schedule import Schedule
 
 T = TypeVar("T")
@@ -52,6 +52,7 @@ class Together:
     """Every process of `torchrun`, or the only one, on the best device."""
 
     def __init__(self, model: nn.Module, schedule: Schedule) -> None:
+        join()
         self.accelerator = accelerator = Accelerator(mixed_precision=schedule.mixed_precision)
         self.rank, self.size = accelerator.process_index, accelerator.num_processes
         if schedule.batch_size % self.size:
