@@ -21,6 +21,8 @@ SOLVER = read_json(ROOT / "results" / "solver.json")
 END = "<!-- end of tables -->\n"
 # A marker, and then all up to its closing line, or else the one table that follows it.
 GENERATED = re.compile(rf"(<!-- table: ([\w.-]+) -->\n)(?:(?:(?!<!--).*\n)*{END}|(?:\|.*\n)*)")
+# For an experiment's NAME.KEY: words in the titles of the tables that the page does without.
+LEFT_OUT = {"means": "by setting", "main": "further measures"}
 
 
 def totals(effort: str) -> list[list[object]]:
@@ -68,7 +70,8 @@ def generate(name: str, results: Path) -> str:
     path = results / f"{stem}.json"
     document = read_json(path)
     if "experiment" in document:
-        return markdown(main_tables(Results.read(path))) + END
+        tables = main_tables(Results.read(path))
+        return markdown([t for t in tables if not key or LEFT_OUT[key] not in t.title]) + END
     return grid(document["tables"][key] if key else document["table"])
 
 
