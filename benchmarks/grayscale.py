@@ -37,7 +37,7 @@ FAINT = 0.02
 
 
 def channels_first(layer: PatchInLay) -> nn.Module:
-    """The order of `unfold`, in which most heads see a single colour."""
+    """Heads read a patch in the order of `unfold`, so that most of them see a single colour."""
     pattern = "batch objects (pixels channels) -> batch objects (channels pixels)"
     return _before(layer, lambda patches: rearrange(patches, pattern, channels=3))
 

@@ -70,6 +70,10 @@ class LocalInLay(nn.Module):
             down=self.cell_size,
             across=self.cell_size,
         )
+        if torch.compiler.is_exporting():
+            # A slice would tie the program to sides that fill their last cell, or to the others.
+            rows, columns = (torch.arange(side, device=images.device) for side in images.shape[2:])
+            return redrawn.index_select(2, rows).index_select(3, columns)
         return redrawn[:, :, : images.shape[2], : images.shape[3]]
 
     def edges(
@@ -90,18 +94,11 @@ class LocalInLay(nn.Module):
         height, width = ((side + size - 1) // size * size for side in images.shape[2:])
         below, beside = margin + height - images.shape[2], margin + width - images.shape[3]
         padded = nn.functional.pad(images, (margin, beside, margin, below), mode="replicate")
-
-        def squares(down: int, across: int) -> Tensor:
-            top, left = margin - down // 2, margin - across // 2
-            first = padded[:, :, top : top + height, left : left + width]
-            top, left = top + down, left + across
-            second = padded[:, :, top : top + height, left : left + width]
-            return (second - first).square().sum(dim=1)
-
         offsets = [
             (far * down, far * across) for far in self.reaches for down, across in DIRECTIONS
         ]
-        pooled = _pool(torch.stack([squares(*each) for each in offsets], dim=1), size)
+        squares = [_squares(padded, margin, height, width, *offset) for offset in offsets]
+        pooled = _pool(torch.stack(squares, dim=1), size)
         return pooled.clamp(min=SMALLEST_DISTANCE**2).sqrt()
 
     def extra_repr(self) -> str:
@@ -115,3 +112,13 @@ def _pool(pixels: Tensor, size: int) -> Float[Tensor, "batch offsets rows column
         around = torch.cat([cells[:, :, :1], cells, cells[:, :, -1:]], dim=2)
         pixels = (around[:, :, :-2] + 2 * cells + around[:, :, 2:]).mT
     return pixels
+
+
+def _squares(
+    padded: Tensor, margin: int, height: int, width: int, down: int, across: int
+) -> Tensor:
+    top, left = margin - down // 2, margin - across // 2
+    first = padded[:, :, top : top + height, left : left + width]
+    top, left = top + down, left + across
+    second = padded[:, :, top : top + height, left : left + width]
+    return (second - first).square().sum(dim=1)
