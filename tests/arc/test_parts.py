@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from relattice.arc.heads.pools import Vote
 from relattice.arc.lesson import Lesson
 from relattice.arc.model.storage import decode, encode
 from relattice.arc.parts import Frame, Head, Measure, Part, attend, framed, measure
@@ -68,3 +69,9 @@ def test_parts_called_static_ignore_the_content(proposed):
     for part in filter(lambda part: part.static, proposed):
         apply = part.read if isinstance(part, Measure) else part.mask
         assert np.array_equal(apply(full), apply(empty)), part
+
+
+def test_a_new_family_cannot_displace_one_of_the_same_name():
+    with pytest.raises(ValueError, match=r"Vote already names a family in .*heads\.pools"):
+        type("Vote", (Head,), {})
+    assert Vote in EFFORTS["default"].families(Head)

@@ -30,6 +30,9 @@ class Part:
     """Whether it depends on the grid's shape alone, which lets it be exported."""
 
     def __init_subclass__(cls) -> None:
+        # Within one module it is the same family defined again, as in a notebook.
+        if (home := FAMILIES.get(cls.__name__, cls).__module__) != cls.__module__:
+            raise ValueError(f"{cls.__name__} already names a family in {home}; rename yours")
         dataclass(frozen=True)(cls)
         FAMILIES[cls.__name__] = cls
 
