@@ -23,12 +23,8 @@ def run(tasks: list[Task], effort: str | Effort = "default") -> list[tuple[Solut
     return list(track(results, total=len(tasks), transient=True))
 
 
-def grids(solution: Solution) -> list[list[Any]]:
-    return [[answer.grid for answer in answers] for answers in solution.answers]
-
-
 def solved(task: Task, solution: Solution) -> bool:
-    return all(marks(task, grids(solution)))
+    return all(marks(task, solution.grids))
 
 
 def record(section: str, figures: Any) -> None:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 import tyro
 
-from benchmarks.solver.runs import grids, record, run
+from benchmarks.solver.runs import record, run
 from relattice.arc import load_tasks
 from relattice.arc.scoring import score
 from relattice.arc.sources import SETS
@@ -24,7 +24,7 @@ def main(effort: str = "default", skip: tuple[str, ...] = ()) -> None:
     totals = {}
     for name, tasks in sets.items():
         results = {task.id: done[str(task.content())] for task in tasks}
-        total = score({key: grids(solution) for key, (solution, _) in results.items()}, tasks)
+        total = score({key: solution.grids for key, (solution, _) in results.items()}, tasks)
         seconds = sum(spent for _, spent in results.values()) / len(tasks)
         totals[name] = asdict(total) | {"cpu_seconds": round(seconds, 3)}
     record(f"totals, {effort} effort", totals)
