@@ -118,18 +118,14 @@ def test_two_jobs_give_the_figures_of_one(whole, tmp_path):
 
 def test_two_processes_under_torchrun_train_as_one_does(whole, tmp_path):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
-    local = [
-        "--rdzv-backend",
-        "c10d",
-        "--rdzv-endpoint",
-        "127.0.0.1:0",
-        "--local-addr",
-        "127.0.0.1",
-    ]
-    command = [*torchrun, *local, "-m", "relattice", *COMMAND, "--out", str(tmp_path)]
-    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    assert printed.count(INLAY.name) == 1
-    for ours, theirs in zip(figures(tmp_path), figures(whole), strict=True):
+    local = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    # In folders of their own, or two processes that never met could share the runs through locks.
+    script = 'mkdir $RANK && cd $RANK && exec "$0" -m relattice "$@" --out .'
+    command = [*torchrun, *local, "--no-python", "sh", "-c", script, sys.executable, *COMMAND]
+    loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+    printed = subprocess.check_output(command, cwd=tmp_path, env=loopback, text=True)
+    assert printed.count(INLAY.name) == 1 and not list((tmp_path / "1").iterdir())
+    for ours, theirs in zip(figures(tmp_path / "0"), figures(whole), strict=True):
         # Sums in another order round differently.
         losses = ([loss for _, loss, _ in row.curve] for row in (ours, theirs))
         assert next(losses) == pytest.approx(next(losses), abs=2e-3)

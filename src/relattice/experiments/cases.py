@@ -8,7 +8,6 @@ from pathlib import Path
 from statistics import fmean
 
 import torch
-from accelerate import PartialState
 from accelerate.utils import gather_object
 
 from relattice.experiments.outline import Run
@@ -16,7 +15,7 @@ from relattice.experiments.results import Row
 from relattice.experiments.study import C, Data, Study
 from relattice.training.checkpoints import Checkpoint
 from relattice.training.loop import SECONDS_BETWEEN_CHECKPOINTS
-from relattice.training.processes import from_main
+from relattice.training.processes import from_main, join
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def solve_cases(
     on_progress: Callable[[float], None],
 ) -> Row | None:
     """Solve the cases that `checkpoint` lacks. Returns no row if the time ran out."""
-    cases, processes = study.cases(run, data), PartialState()
+    cases, processes = study.cases(run, data), join()
     records: dict[str, tuple[dict, float]] = from_main(
         lambda: Checkpoint.load(checkpoint).note["cases"] if checkpoint.exists() else {}
     )

@@ -12,14 +12,13 @@ from multiprocessing.queues import SimpleQueue
 from pathlib import Path
 
 import numpy as np
-from accelerate import PartialState
 
 from relattice.experiments.folder import RunFolder
 from relattice.experiments.outline import Config, Run
 from relattice.experiments.results import Results, Row
 from relattice.experiments.study import ModelStudy, study
 from relattice.experiments.trial import Trials
-from relattice.training.processes import from_main
+from relattice.training.processes import from_main, join
 from relattice.workers import SPAWN, use_one_thread, worker_pool
 
 SECONDS_BETWEEN_UPDATES = 0.2
@@ -44,7 +43,7 @@ def run_experiment(
     `runs` defaults to all of the config's. After `minutes`, unfinished runs are saved for the next
     call. Under `torchrun` the processes share each run, and only the main one gets rows.
     """
-    deadline, processes = time.time() + 60 * minutes, PartialState()
+    deadline, processes = time.time() + 60 * minutes, join()
     if jobs > 1 and processes.num_processes > 1:
         raise ValueError(f"jobs: expected 1 under torchrun, received {jobs}")
     folder, plan = RunFolder(Path(out)), study(experiment, config)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
 
-from accelerate import PartialState
 from torch import Tensor, nn
 
 from relattice.experiments.cases import CaseStudy, solve_cases
@@ -20,7 +19,7 @@ from relattice.experiments.study import Data, ModelStudy, Study, Task
 from relattice.experiments.trained import save_model
 from relattice.training.evaluation import evaluate
 from relattice.training.loop import train
-from relattice.training.processes import from_main
+from relattice.training.processes import from_main, join
 from relattice.training.state import History
 
 
@@ -47,7 +46,7 @@ class Trials:
             else:
                 assert isinstance(self.study, ModelStudy)
                 row = self._train(self.study, run, advance)
-            if row is None or not PartialState().is_main_process:
+            if row is None or not join().is_main_process:
                 return None
             self.folder.add(row)
             return row
@@ -65,7 +64,7 @@ class Trials:
             on_progress=lambda step: advance(step / schedule.steps),
         )
         ended = history.step == schedule.steps or history.diverged
-        if not (ended and PartialState().is_main_process):
+        if not (ended and join().is_main_process):
             return None
         save_model(self.folder.model(run), model, self.experiment, study.config, run)
         if run.seed == 0:

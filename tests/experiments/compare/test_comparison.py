@@ -3,7 +3,6 @@ import random
 import numpy as np
 import pytest
 import torch
-from accelerate import PartialState
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import DataLoader, TensorDataset
@@ -124,7 +123,7 @@ def test_weights_that_the_last_step_spoils_count_as_diverged():
 
 
 def test_several_processes_are_refused(monkeypatch):
-    monkeypatch.setattr(PartialState(), "num_processes", 2)
+    monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(ValueError, match="without torchrun"):
         compare(linear, inlay, points(), points(), points(), **BRIEF)
 

@@ -1,10 +1,10 @@
 """`compare`: train somebody's model without and with a layer, under the same seeds."""
 
+import os
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
-from accelerate import PartialState
 from rich.console import Console
 from rich.progress import track
 from torch.utils.data import Dataset, default_collate
@@ -77,7 +77,7 @@ def compare(
         raise ValueError(f"expected a seed and a new variant, received {seeds=}, {variant=}")
     # Each process makes its own data sets, so with a random split one would train on another's
     # test examples.
-    if (processes := PartialState().num_processes) > 1:
+    if (processes := int(os.environ.get("WORLD_SIZE", "1"))) > 1:
         raise ValueError(f"expected one process, received {processes}: compare without torchrun")
     path = Path(out).expanduser() / FILE_NAME if out else None
     if path:
