@@ -45,6 +45,10 @@ def test_names_are_neither_markup_nor_control_codes():
     assert all(name in text for name in (r"[red]a\x1b[2J", "[/b]:fire:", "[blink]"))
 
 
+def test_a_table_that_has_no_line_for_these_rows_is_left_out():
+    assert "accuracy" not in printed(Results("larc", "cpu", {}, {}, [Row("a", "b", "c", 0, 1, 1)]))
+
+
 def test_no_rows():
     assert printed(Results("fine", "cpu", {}, {})).strip() == "No run has finished yet."
 

@@ -9,12 +9,13 @@ from relattice.arc.frames.tally import Tally
 from relattice.arc.grids import MAX_SIDE, NOTHING
 from relattice.arc.heads.actions import Shift
 from relattice.arc.heads.roles import Spot
-from relattice.arc.heads.source import MOST_SHEETS, Sheet
+from relattice.arc.heads.source import Sheet
 from relattice.arc.measures.cycles import Cycle
 from relattice.arc.measures.source import Stacked
 from relattice.arc.measures.tables import Lookup
 from relattice.arc.model.plan import Condition, Program
 from relattice.arc.parts import Head, Measure
+from relattice.arc.scene.sheets import MOST_SHEETS
 from relattice.arc.scene.steps import CORNERS, DIRECTIONS, SIDES, Step
 
 COLOUR_FIELDS = ("colour", "paint", "default", "background", "shown", "predicted")

@@ -29,6 +29,8 @@ class Column(NamedTuple):
 
 def print_table(table: Table, console: Console) -> None:
     """In one piece if it fits. Else details go under their figures, and columns into pieces."""
+    if not table.lines:
+        return
     stacked = _width(_columns(table, stacked=False)) > console.width
     console.print(Text(printable(table.full_title), "bold"))
     for number, piece in enumerate(_pieces(table, stacked, console.width)):
