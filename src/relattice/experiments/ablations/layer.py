@@ -50,15 +50,19 @@ class OtherObjects(InLay):
             for name in ("query", "key"):
                 self.register_buffer(name, torch.eye(features).repeat(heads, 1, 1))
 
-    def forward(self, x: Tensor, mask: None = None, *, return_adjacency: bool = False):  # type: ignore
+    def forward(
+        self, x: Tensor, mask: Tensor | None = None, *, return_adjacency: bool = False
+    ) -> Tensor | tuple[Tensor, Tensor]:
+        assert mask is None, "neither experiment pads"
         x, kept = x.repeat(1, self.change.copies, 1), None
         if self.change.dropped != "none":
             kept = self._kept(*x.shape[:2]).to(x.device)
-        if self.change.dropped == "zeroed":
-            x, kept = x * kept[..., None], None
-        if return_adjacency:
-            return super().forward(x, kept, return_adjacency=True)
-        return super().forward(x, kept).unflatten(1, (self.change.copies, -1)).mean(1)
+            if self.change.dropped == "zeroed":
+                x, kept = x * kept[..., None], None
+        output = super().forward(x, kept, return_adjacency=return_adjacency)
+        if isinstance(output, tuple):
+            return output
+        return output.unflatten(1, (self.change.copies, -1)).mean(1)
 
     def _kept(self, batch: int, objects: int) -> Bool[Tensor, "batch objects"]:
         generator = None if self.training else torch.Generator().manual_seed(0)
@@ -69,15 +73,21 @@ class OtherObjects(InLay):
 class OtherFormula(OtherObjects):
     """Another activation, or other symbols."""
 
+    drawn: Tensor
+
     def __init__(self, like: InLay, change: Change) -> None:
         super().__init__(like, change)
         if change.symbols in ("fixed", "random"):
-            self.register_buffer("drawn", change.deviation * torch.randn_like(self.symbols))
+            drawn = torch.randn(self.max_objects or 0, self.dim)
+            self.register_buffer("drawn", change.deviation * drawn)
             self.symbol_network = nn.Sequential()
         if change.symbols != "learned":
             self.symbols = None
 
-    def forward(self, x: Tensor, mask: None = None, *, return_adjacency: bool = False):  # type: ignore
+    def forward(
+        self, x: Tensor, mask: Tensor | None = None, *, return_adjacency: bool = False
+    ) -> Tensor | tuple[Tensor, Tensor]:
+        assert mask is None, "neither experiment pads"
         seen = x if self.input_norm is None else self.input_norm(x)
         weights = self._edges(seen)
         symbols = split_heads(self.symbol_network(self._symbols(seen)), self.heads)

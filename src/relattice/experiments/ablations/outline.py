@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from relattice.experiments.fine import outline as fine
+from relattice.experiments.fine.settings import CONDITIONS, Condition
 from relattice.experiments.images import outline as images
 from relattice.experiments.images import settings as image_settings
 from relattice.experiments.outline import Arm, Config, Outline, Run, Setting, cross, expect_positive
@@ -37,7 +38,7 @@ class AblationsConfig(Config):
 
     def runs(self, seeds: int | None) -> list[Run]:
         transfers, families, seeds = self.fine.transfers, self.fine.families, seeds or self.repeats
-        problems = [fine.Condition(t, f).name for t in transfers for f in families]
+        problems = [Condition(t, f).name for t in transfers for f in families]
         return [
             *cross([Arm(ON_IMAGES, each) for each in IMAGE_VARIANTS], self.images.data_sets, seeds),
             *cross([Arm(ON_FINE, each) for each in FINE_VARIANTS], problems, seeds),
@@ -95,7 +96,7 @@ PUBLISHED_ON_CIFAR10 = {"plain": 48.3, "inlay": 62.7, "copied": 62.5, "zeroed": 
 
 
 def _on_fine(column: int, name: str) -> Setting:
-    setting, (transfer, family) = fine.OUTLINE.settings[name], fine.CONDITIONS[name]
+    setting, (transfer, family) = fine.OUTLINE.settings[name], CONDITIONS[name]
     rows = PUBLISHED_ON_FINE if transfer == "mnist-cifar100" else {}
     return replace(
         setting,
@@ -122,6 +123,6 @@ OUTLINE = Outline(
     presets={"quick": quick, "cpu": cpu, "gpu": gpu, "paper": paper},
     settings={
         **{data_set: _on_images(data_set) for data_set in image_settings.CLASSES},
-        **{name: _on_fine(column, name) for column, name in enumerate(fine.CONDITIONS)},
+        **{name: _on_fine(column, name) for column, name in enumerate(CONDITIONS)},
     },
 )
