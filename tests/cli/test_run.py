@@ -14,6 +14,7 @@ import torch
 from relattice.cli.main import main
 from relattice.cli.progress import TrainingProgress
 from relattice.experiments.folder import RunFolder
+from relattice.experiments.glyphs import outline as glyphs
 from relattice.experiments.glyphs.study import STUDY
 from relattice.experiments.outline import Run
 from relattice.experiments.results import Results
@@ -147,6 +148,13 @@ def test_other_settings_and_mistakes_change_nothing(whole, capsys, change, messa
     assert main([*COMMAND, *change, "--out", str(whole)]) == 1
     assert message in capsys.readouterr().err
     assert (whole / "results.json").read_bytes() == before
+
+
+def test_a_revised_experiment_adds_nothing_to_an_earlier_folder(whole, capsys, monkeypatch):
+    monkeypatch.setattr(glyphs, "OUTLINE", replace(glyphs.OUTLINE, revision=2))
+    assert main([*COMMAND, "--out", str(whole)]) == 1
+    assert "revision of the experiment is 1, not 2" in capsys.readouterr().err
+    assert len(Results.read(whole).rows) == 2
 
 
 @pytest.mark.parametrize("change", [["--steps", "0"], ["--held-out", "99"], ["--widths", "0"]])

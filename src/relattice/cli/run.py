@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -61,7 +61,7 @@ class Run:
             Run, prog="relattice run", args=arguments, add_help=False, return_unknown_args=True
         )
         preset = replace(chosen, config=outline(chosen.experiment).presets[chosen.preset]())
-        options = Results(chosen.experiment, chosen.preset, asdict(preset.config), data={}).options
+        options = Results.planned(chosen.experiment, chosen.preset, preset.config).options
         # `--steps` will do for `--schedule.steps` unless a config has several schedules.
         distinct = len({name.rpartition(".")[2] for name in options}) == len(options)
         style = (tyro.conf.OmitArgPrefixes,) if distinct else ()
@@ -108,8 +108,8 @@ class Run:
         from relattice.experiments.study import ModelStudy, study
         from relattice.training.processes import from_main
 
-        folder, wanted = RunFolder(self._out), asdict(self.config)
-        from_main(lambda: folder.check(Results(self.experiment, self.preset, wanted, data={})))
+        folder = RunFolder(self._out)
+        from_main(lambda: folder.check(Results.planned(self.experiment, self.preset, self.config)))
         finished = from_main(folder.finished)
         waiting = [run for run in runs if run not in finished]
         if not isinstance(plan := study(self.experiment, self.config), ModelStudy):

@@ -80,7 +80,8 @@ class RunFolder:
     def _compare(self, wanted: Results, *, with_data: bool) -> None:
         def stated(results: Results) -> dict[str, Any]:
             data = {f"data for {name}": each for name, each in results.data.items() if with_data}
-            names = {"experiment": results.experiment, "preset": results.preset}
+            names: dict[str, Any] = {"experiment": results.experiment, "preset": results.preset}
+            names["revision of the experiment"] = results.revision
             return json.loads(json.dumps(names | results.options | data))  # tuples become lists
 
         ours, theirs = stated(wanted), stated(Results.read(self.results))

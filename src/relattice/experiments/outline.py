@@ -80,6 +80,8 @@ class Outline:
     """What is trained on and what is tested on, in a sentence or two."""
     presets: Mapping[Preset, Callable[[], Config]]
     settings: Mapping[str, Setting]
+    revision: int = 1
+    """Raise it when the same config and data come to give other figures, beyond rounding."""
 
 
 def outline(experiment: str) -> Outline:

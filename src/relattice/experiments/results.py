@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from relattice.experiments.outline import Run
+from relattice.experiments.outline import Config, Run, outline
 from relattice.files import read_json, write_whole
 
 FORMAT = 1
@@ -70,6 +70,8 @@ class Results:
     data: Mapping[str, str]
     """The length and a digest of each array that was read from files."""
     rows: Sequence[Row] = ()
+    revision: int = 1
+    """Of the experiment's code. Files from before the first change may lack it."""
 
     def __post_init__(self) -> None:
         parts = (self.experiment, self.preset, self.config, self.data)
@@ -85,6 +87,12 @@ class Results:
         return dict(_leaves(self.config))
 
     @staticmethod
+    def planned(experiment: str, preset: str, config: Config) -> "Results":
+        """What a command asks for, before any data is read."""
+        revision = outline(experiment).revision
+        return Results(experiment, preset, asdict(config), data={}, revision=revision)
+
+    @staticmethod
     def read(path: Path) -> "Results":
         """`path` is a results file, or the folder that holds one."""
         path = path / FILE_NAME if path.is_dir() else path
@@ -96,6 +104,7 @@ class Results:
             raise ValueError(
                 f"{path}: expected results of format {FORMAT}, received {version!r:.20}"
             )
+        document.setdefault("revision", 1)
         try:
             parts = {each.name: document[each.name] for each in fields(Results)}
             parts["rows"] = [Row(**row) for row in parts["rows"]]

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from multiprocessing.queues import SimpleQueue
 from pathlib import Path
@@ -42,12 +42,13 @@ def run_experiment(
 
     `runs` defaults to all of the config's. After `minutes`, unfinished runs are saved for the next
     call. Under `torchrun` the processes share each run, and only the main one gets rows.
+    Workers import the calling script, so with `jobs` it needs `if __name__ == "__main__"`.
     """
     deadline, processes = time.time() + 60 * minutes, join()
     if jobs > 1 and processes.num_processes > 1:
         raise ValueError(f"jobs: expected 1 under torchrun, received {jobs}")
     folder, plan = RunFolder(Path(out)), study(experiment, config)
-    wanted = Results(experiment, preset, asdict(config), data={})
+    wanted = Results.planned(experiment, preset, config)
     from_main(lambda: folder.check(wanted))  # before any download
     with processes.local_main_process_first():
         arrays = plan.load(None if data is None else Path(data))
