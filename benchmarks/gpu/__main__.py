@@ -4,7 +4,7 @@
     PYTHONPATH=src python -m benchmarks.gpu --out DIR --tiny    # a rehearsal on the CPU
 
 Carry along src/, benchmarks/, tests/ and pyproject.toml. Nothing is installed or downloaded. The
-machine needs about 16 cores, and torch, triton, numpy, einops, jaxtyping, filelock, threadpoolctl,
+machine needs about 16 cores, and torch, triton, numpy, einops, jaxtyping, threadpoolctl,
 pytest, pytest-xdist and hypothesis. DIR gets checks.log, and gpu.jsonl a line at a time. The exit
 status is 0 if every check passed and every kernel was timed and right, however fast.
 """

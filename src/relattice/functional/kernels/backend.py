@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from relattice.extras import require
+from relattice.functional.exporting import is_exporting
 
 Backend = Literal["torch", "triton"]
 
@@ -22,7 +23,7 @@ def check_backend(backend: Backend) -> None:
 def wants_kernel(backend: Backend) -> bool:
     """An exported program holds plain operations, so that it runs anywhere."""
     check_backend(backend)
-    return backend == "triton" and not torch.compiler.is_exporting()
+    return backend == "triton" and not is_exporting()
 
 
 def check_launch(tensor: Tensor) -> None:

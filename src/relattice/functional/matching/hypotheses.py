@@ -7,6 +7,7 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
+from relattice.functional.exporting import is_exporting
 from relattice.functional.matching.portable import take_along
 
 # Below any correlation.
@@ -31,7 +32,7 @@ class Hypotheses(NamedTuple):
 
     def best(self, count: int) -> "Hypotheses":
         """At most `count`, best first."""
-        if torch.compiler.is_exporting():
+        if is_exporting():
             # Exactly `count`, made up with ruled-out copies, so that no shape depends on a minimum.
             padded = torch.nn.functional.pad(self.correlations, (0, count), value=RULED_OUT)
             correlations, order = padded.topk(count)

@@ -4,12 +4,14 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from relattice.functional.exporting import is_exporting
+
 # This makes the power 4,096, which parts eigenvalues that differ by a few thousandths.
 SQUARINGS = 12
 
 
 def invert(matrices: Float[Tensor, "*batch 3 3"]) -> Float[Tensor, "*batch 3 3"]:
-    if not torch.compiler.is_exporting():
+    if not is_exporting():
         return torch.linalg.inv_ex(matrices).inverse
     cofactors = torch.linalg.cross(matrices.roll(2, -2), matrices.roll(1, -2))
     return cofactors.mT / (cofactors * matrices).sum(-1, keepdim=True)
@@ -19,7 +21,7 @@ def solve_positive(
     matrices: Float[Tensor, "*batch dim dim"], right: Float[Tensor, "*batch dim"]
 ) -> Float[Tensor, "*batch dim"]:
     """The matrices are positive definite, so Gauss-Jordan elimination needs no pivoting."""
-    if not torch.compiler.is_exporting():
+    if not is_exporting():
         return torch.linalg.solve_ex(matrices, right[..., None]).result[..., 0]
     size = right.shape[-1]
     system = torch.cat([matrices, right[..., None]], dim=-1).reshape(-1, size, size + 1)
@@ -33,7 +35,7 @@ def solve_positive(
 
 def leading_eigenvector(covariance: Float[Tensor, "batch dim dim"]) -> Float[Tensor, "batch dim"]:
     """Of length 1 and either sign. In an exported program, a matrix of zeros gives zeros."""
-    if not torch.compiler.is_exporting():
+    if not is_exporting():
         return torch.linalg.eigh(covariance).eigenvectors[..., -1]
     power, tiny = covariance, torch.finfo(covariance.dtype).tiny
     for _ in range(SQUARINGS):

@@ -6,6 +6,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
+from relattice.functional.exporting import is_exporting
 from relattice.functional.matching.constants import made_once
 from relattice.functional.matching.families import shears, shifts, turns, zooms
 from relattice.functional.matching.grids import Grid
@@ -28,7 +29,7 @@ def find_views(
     pairs: Bool[Tensor, "#batch objects objects"],
 ) -> tuple[Float[Tensor, "batch actions 3 3"], Bool[Tensor, "batch actions"]]:
     """A few views for each object, and which of them count. They carry no gradient."""
-    if torch.compiler.is_exporting():
+    if is_exporting():
         # An exported program must run without this package, so it holds every step.
         torch._assert_async(maps.isfinite().all(), NOT_FINITE)
         return _search(maps.detach(), pairs)

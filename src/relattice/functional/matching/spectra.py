@@ -4,6 +4,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from relattice.functional.exporting import is_exporting
 from relattice.functional.matching.canvas import Canvas
 from relattice.functional.matching.constants import made_once
 from relattice.functional.matching.hypotheses import Hypotheses
@@ -24,7 +25,7 @@ def nominate_exact(canvas: Canvas) -> Hypotheses:
     """
     cells, values = canvas.outline.cells, canvas.values[:, :, 0]
     turned = torch.stack([turn(values) for turn in DIHEDRAL], 2)
-    surfaces = (_real_surfaces if torch.compiler.is_exporting() else _surfaces)(turned)
+    surfaces = (_real_surfaces if is_exporting() else _surfaces)(turned)
     # In two steps, since a maximum alone is several times quicker than one with its place.
     peaks, turn = surfaces.amax((-2, -1)).max(dim=-1, keepdim=True)
     place = take_along(surfaces.flatten(-2), turn[..., None], -2).argmax(dim=-1)
