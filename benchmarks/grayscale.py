@@ -98,7 +98,6 @@ TRIALS = {
     "centred and normalised patches": Trial(change=normalised_patches),
     "LocalInLay": Trial("local"),
     "plain ViT, 5 times as long": Trial("plain", 5 * STEPS),
-    "PatchInLay, 5 times as long": Trial("inlay", 5 * STEPS),
     "channels first, 5 times as long": Trial("inlay", 5 * STEPS, change=channels_first),
     "LocalInLay, 5 times as long": Trial("local", 5 * STEPS),
 }
