@@ -1,3 +1,5 @@
+# Triton reads a kernel's annotations as its own, so tiles and pointers have none.
+# mypy: allow-untyped-defs
 """Flash attention (Dao et al., 2022) with a lattice mask that multiplies the weights.
 
 No logarithm of the mask is taken, so an entry that is exactly zero keeps its gradient. A program

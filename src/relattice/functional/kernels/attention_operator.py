@@ -32,10 +32,10 @@ def attend(
         )
     inputs = _prepare(q, k, v, valid, factors)
     bad = (inputs[0] != q).any(-1), (inputs[1] != k).any(-1) | (inputs[2] != v).any(-1)
-    output, spoiled, *statistics = _outputs(q, k, v)
-    arguments = *inputs, *[each.contiguous() for each in bad], output, *statistics, spoiled
+    output, spoiled, shifts, inverses = _outputs(q, k, v)
+    arguments = *inputs, *[each.contiguous() for each in bad], output, shifts, inverses, spoiled
     _launch(forward, arguments, factors, over_output=True)
-    return output, spoiled, *statistics
+    return output, spoiled, shifts, inverses
 
 
 @torch.library.custom_op("relattice::attend_backward", mutates_args=())

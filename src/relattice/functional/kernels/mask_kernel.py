@@ -1,3 +1,5 @@
+# Triton reads a kernel's annotations as its own, so tiles and pointers have none.
+# mypy: allow-untyped-defs
 """A tile of a lattice mask, between two square patches of cells, and its factors' gradients.
 
 Output cell (y, x) attends to source cell (a, b) with `Σ rows[t, y, a] columns[t, x, b]`, plus the

@@ -1,3 +1,5 @@
+# Triton reads a kernel's annotations as its own, so tiles and pointers have none.
+# mypy: allow-untyped-defs
 """One kernel for indirection and its gradients. The edges never leave the chip.
 
 With `T = tanh(own otherᵀ)`, cut at the diagonal, it computes either or both of

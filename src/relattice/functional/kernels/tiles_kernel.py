@@ -1,3 +1,5 @@
+# Triton reads a kernel's annotations as its own, so tiles and pointers have none.
+# mypy: allow-untyped-defs
 """What every kernel does with tiles: read, write and multiply them."""
 
 import triton
