@@ -12,6 +12,7 @@ from jaxtyping import Bool, Float
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from relattice.functional.exporting import is_exporting
 from relattice.functional.mask_bands import MaskParts, cut_band
 from relattice.functional.masked_softmax import (
     capped_powers,
@@ -70,7 +71,7 @@ def _traced(queries: Tensor, keys: Tensor, values: Tensor, band: MaskParts) -> T
     def attend() -> Tensor:
         return masked_softmax(queries @ keys.mT, band.build(queries.dtype)) @ values
 
-    compiled = torch.compiler.is_compiling() and not torch.compiler.is_exporting()
+    compiled = torch.compiler.is_compiling() and not is_exporting()
     return checkpoint(attend, use_reentrant=False) if compiled else attend()
 
 

@@ -6,6 +6,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
+from relattice.functional.exporting import is_exporting
 from relattice.functional.kernels.backend import Backend, wants_kernel
 from relattice.functional.kernels.propagation import fused_propagate
 from relattice.functional.onednn import bmm
@@ -101,7 +102,7 @@ def project(x: Tensor, query: Tensor, key: Tensor) -> tuple[Projected, Projected
 
 def _fold_is_cheaper(batch: int, objects: int, features: int, width: int) -> bool:
     """Whether `X (QKᵀ) Xᵀ` takes fewer multiplications than `XQ (XK)ᵀ`."""
-    if torch.compiler.is_exporting():
+    if is_exporting():
         return features <= width  # An exported program serves every batch size and length.
     folded = features**2 * width + batch * objects * features * (features + objects)
     return folded < batch * objects * width * (2 * features + objects)

@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from relattice.functional import propagation
+from relattice.functional.exporting import is_exporting
 from relattice.functional.inlay import (
     adjacency,
     check_projections,
@@ -69,7 +70,7 @@ def offset_indirection(
         places = mask.reshape(batch, objects).cumsum(-1)
     parts = queries, keys, split_heads(symbols, heads), places, causal
     # An exported program serves every size, so it cannot branch on one.
-    if torch.compiler.is_exporting() or count_edges(queries) <= propagation.MAX_STORED_EDGES:
+    if is_exporting() or count_edges(queries) <= propagation.MAX_STORED_EDGES:
         output = _propagate(*parts, slice(None))
     else:
         output = None

@@ -10,6 +10,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from relattice.functional.exporting import is_exporting
 from relattice.functional.onednn import tanh_
 
 Projected = Float[Tensor, "heads batch objects width"]
@@ -39,7 +40,7 @@ def propagate(
 ) -> Float[Tensor, "heads batch objects slice"]:
     """`edges @ symbols`, in memory that is linear in objects."""
     # An exported program serves every size, so it cannot branch on one.
-    if torch.compiler.is_exporting() or _leave_to_autograd(queries):
+    if is_exporting() or _leave_to_autograd(queries):
         return edges(queries, keys, causal) @ symbols
     # Autocast does not reach a hand-written backward pass, so settle on its dtype here.
     keys, symbols = keys.to(queries.dtype), symbols.to(queries.dtype)

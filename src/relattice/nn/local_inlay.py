@@ -5,6 +5,7 @@ from einops import rearrange
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from relattice.functional.exporting import is_exporting
 from relattice.lattice.shapes import expect_shape
 
 # Down and right. A distance is symmetric, so the four opposite directions would add nothing.
@@ -70,7 +71,7 @@ class LocalInLay(nn.Module):
             down=self.cell_size,
             across=self.cell_size,
         )
-        if torch.compiler.is_exporting():
+        if is_exporting():
             # A slice would tie the program to sides that fill their last cell, or to the others.
             rows, columns = (torch.arange(side, device=images.device) for side in images.shape[2:])
             return redrawn.index_select(2, rows).index_select(3, columns)
