@@ -100,6 +100,7 @@ def test_every_model_runs_and_is_reported(tmp_path):
         small=Stage(6, ("marker",), (2,), cases=2, baselines=True),
         latformer=replace(CONFIG.latformer, steps=1),
         baseline_steps=1,
+        mixed_precision="bf16",
     )
     rows = list(run_experiment("actions", config, tmp_path))
     assert [len(row.cases) for row in rows] == [2] * 9
