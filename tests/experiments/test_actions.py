@@ -107,8 +107,8 @@ def test_every_model_runs_and_is_reported(tmp_path):
     assert "image/svg+xml" in page(Results.read(tmp_path))
 
 
-def test_the_table_gives_the_fewest_examples_that_reach_99_percent():
-    curves = {"rotation": (0.5, 0.99, 1.0), "scaling": (0.1, 0.98, 0.9)}
+def test_the_table_gives_the_fewest_examples_from_which_99_percent_holds():
+    curves = {"rotation": (0.5, 0.99, 1.0), "scaling": (0.1, 1.0, 0.98)}
     rows = [
         Row(*run(family, count), accuracy, 1.0)
         for family, curve in curves.items()

@@ -80,7 +80,7 @@ def _pairs(
 
 def _window(grid: np.ndarray, size: int, random: Generator) -> np.ndarray:
     """The whole grid if it fits, and otherwise a random part."""
-    spare = (max(np.count_nonzero(edge) - size, 0) for edge in (grid[:, 0], grid[0]))
+    spare = (max(int(np.count_nonzero(edge)) - size, 0) for edge in (grid[:, 0], grid[0]))
     top, left = (random.integers(room + 1) for room in spare)
     return grid[top : top + size, left : left + size]
 

@@ -16,8 +16,8 @@ from relattice.experiments.report.table import Cell, Line, Rank, Table, accuracy
 
 LEARNED = 0.99
 NEEDED_NOTE = (
-    f"Examples needed: the fewest of those tried whose mean exact match reaches {LEARNED:.0%}. "
-    "After >: the most that were tried, and the (best exact match, in %)."
+    f"Examples needed: the fewest of those tried from which exact match stays at {LEARNED:.0%} "
+    "or more. After >: the most that were tried, and the (exact match there, in %)."
 )
 # With more arms, the table of every point is for the page alone.
 MOST_ARMS_IN_FULL = 2
@@ -64,8 +64,9 @@ def plot(group: Group) -> Figure:
         for order, (arm, pen) in enumerate(pens(group).items()):
             curve = {count: each for count, each in _curve(group, arm, family).items() if each}
             means, width = [100 * each.mean for each in curve.values()], 1.2 if order else 3.5
-            style = {"color": pen.colour, "linestyle": pen.style, "linewidth": width}
-            [drawn[group.label(arm)]] = axes.plot([*curve], means, marker=".", **style)
+            [drawn[group.label(arm)]] = axes.plot(
+                [*curve], means, marker=".", color=pen.colour, linestyle=pen.style, linewidth=width
+            )
         axes.set_xscale("log", base=2)
         axes.set(ylim=(-4, 104), axisbelow=True)
         axes.set_xticks(counts, [f"{count:,}" for count in counts], rotation=45 * (len(counts) > 6))
@@ -77,8 +78,8 @@ def plot(group: Group) -> Figure:
         axes.grid(color=GRID)
         axes.spines[:].set_visible(False)
     labels = [label.replace("$", r"\$") for label in drawn]  # or matplotlib reads a formula
-    place = {"loc": "outside lower center", "ncols": 5, "frameon": False}
-    figure.legend([*drawn.values()], labels, fontsize=8, labelcolor=INK, **place)
+    style = {"ncols": 5, "frameon": False, "fontsize": 8, "labelcolor": INK}
+    figure.legend([*drawn.values()], labels, loc="outside lower center", **style)
     return figure
 
 
@@ -111,10 +112,10 @@ def _needed(curve: Curve) -> Cell:
     if not means:
         return Cell()
     notes = frozenset([NEEDED_NOTE])
-    for count, mean in means.items():
-        if mean >= LEARNED or math.isclose(mean, LEARNED):
-            return Cell(f"{count:,}", notes=notes)
-    return Cell(f"> {max(means):,}", f"({100 * max(means.values()):.1f})", notes=notes)
+    failed = max((count for count, mean in means.items() if round(mean, 9) < LEARNED), default=0)
+    if enough := [count for count in means if count > failed]:
+        return Cell(f"{min(enough):,}", notes=notes)
+    return Cell(f"> {failed:,}", f"({100 * means[failed]:.1f})", notes=notes)
 
 
 PRESENTATION = ActionsPresentation
