@@ -1,10 +1,12 @@
 """What the machine can do at best, and so the least time that a step's work could take."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch.nn.functional import conv2d
-from torch.utils.flop_counter import FlopCounterMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.flop_counter import flop_registry
 
 from benchmarks.speed.cases import OURS, Case
 from benchmarks.speed.measure import checked_steps, median_seconds
@@ -43,9 +45,23 @@ class Limits:
     def least_milliseconds(self, case: Case, training: bool) -> float:
         """Our step's matrix products at the best rate, or moving its inputs and results once."""
         steps, _ = checked_steps(Case({OURS: case.rivals[OURS]}, case.inputs), training)
-        with FlopCounterMode(display=False) as counter:
+        with _Products() as counter:
             output, *gradients = steps[OURS]()
         used = [tensor for tensor in gradients if tensor is not None]
         moved = (1 + training) * output.nbytes + 2 * sum(tensor.nbytes for tensor in used)
-        computing = counter.get_total_flops() / max(self.flops, self.convolution_flops)
+        computing = counter.operations / max(self.flops, self.convolution_flops)
         return 1e3 * max(computing, moved / self.bytes_per_second)
+
+
+class _Products(TorchDispatchMode):
+    """Counts as `FlopCounterMode` does, whose hooks on modules fail under `autograd.grad`, and
+    also the products that add into a buffer."""
+
+    operations = 0
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = op(*args, **kwargs or {})
+        family, aten = op.overloadpacket, torch.ops.aten
+        if count := flop_registry.get(aten.baddbmm if family is aten.baddbmm_ else family):
+            self.operations += count(*args, out_val=result)
+        return result

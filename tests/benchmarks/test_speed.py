@@ -58,6 +58,15 @@ def test_a_rival_with_another_gradient_is_an_error_and_one_that_cannot_run_is_na
     assert figures[OURS].megabytes == 2
 
 
+@pytest.mark.parametrize("training", [False, True])
+def test_the_limit_counts_two_products_forward_and_four_backward(training):
+    machine = limits.Limits(flops=1e3, convolution_flops=1, bytes_per_second=1e30)
+    case = AttentionShape(Kind.SOFT, 10, batch=2, dim=64).case("cpu", torch.float32, compiled=False)
+    expected = (6 if training else 2) * 2 * 2 * 100**2 * 64
+    assert machine.least_milliseconds(case, training) == pytest.approx(expected, rel=0.02)
+    assert machine.least_milliseconds(SMALL[5].case("cpu", torch.float32, False), training) > 0
+
+
 def test_a_commands_memory_is_its_own():
     small, large = ((sys.executable, "-c", f"b'x' * {size} * 2**20") for size in (0, 100))
     ours, baseline = Command("", small, large).measure().values()
