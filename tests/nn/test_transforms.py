@@ -190,7 +190,8 @@ def test_export_serves_other_sizes(name):
 @every_export
 def test_onnx_serves_other_sizes(name):
     layer, program = exported(name)
-    model = torch.onnx.export(program, verbose=False).model_proto
+    searches = name == "actions"  # 14,000 nodes: too many to optimise, and more rounding
+    model = torch.onnx.export(program, verbose=False, optimize=not searches).model_proto
     # onnxruntime's threads race on such a sum, and now and then lose an overlapping patch.
     scatters = [node for node in model.graph.node if node.op_type == "ScatterND"]
     assert not any(option.s == b"add" for node in scatters for option in node.attribute)
@@ -200,7 +201,8 @@ def test_onnx_serves_other_sizes(name):
     for size in OTHER_SIZES:
         inputs = CASES[name].inputs(*size)
         feed = {slot.name: x.numpy() for slot, x in zip(session.get_inputs(), inputs, strict=True)}
-        assert_near(torch.from_numpy(*session.run(None, feed)), layer(*inputs))
+        output = torch.from_numpy(*session.run(None, feed))
+        assert_near(output, layer(*inputs), 1e-3 if searches else 1e-4)
 
 
 @every_layer
