@@ -93,7 +93,7 @@ def _trust(group: Group) -> Table:
         ]
         cells = [
             _count(_scores(rows), cases, ATTEMPTS_NOTE),
-            Cell(_number(len(cases) * _mean(rows, lambda row: row.measures[ANSWERED]))),
+            _measured(rows, ANSWERED, len(cases)),
             *(Cell(f"{fmean(own):.0%}") if own else MISSING for own in shares),
             _further(rows, len(cases))[-1],
         ]
@@ -119,13 +119,19 @@ def _count(scores: Mapping[str, float], cases: Sequence[str], *notes: str) -> Ce
 
 def _further(rows: Sequence[Row], tasks: int) -> list[Cell]:
     """Tasks solved at the first attempt, tasks whose examples were all reproduced, and time."""
-    if len(_scores(rows)) < tasks:
+    if not all(row.cases for row in rows) or len(_scores(rows)) < tasks:
         return [MISSING] * 3
     return [
-        Cell(_number(tasks * _mean(rows, lambda row: row.measures[FIRST_ATTEMPT]))),
+        _measured(rows, FIRST_ATTEMPT, tasks),
         Cell(_number(tasks * _mean(rows, lambda row: row.in_distribution_accuracy))),
         Cell(f"{_mean(rows, lambda row: row.seconds / len(row.cases)):.1f}"),
     ]
+
+
+def _measured(rows: Sequence[Row], name: str, tasks: int) -> Cell:
+    if not all(row.cases and name in row.measures for row in rows):
+        return MISSING
+    return Cell(_number(tasks * _mean(rows, lambda row: row.measures[name])))
 
 
 def _mean(rows: Sequence[Row], value: Callable[[Row], float]) -> float:
