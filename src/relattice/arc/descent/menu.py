@@ -52,7 +52,8 @@ def menu_of(lesson: Lesson, sizings: Sequence[Sizing]) -> Menu:
 
 def _distinct_windows(lesson: Lesson, windows: list[Window]) -> list[Window]:
     found = [w for w in (Same(), *windows) if all(framed(scene, w) for scene in lesson.scenes)]
-    return lesson.distinct(found, lambda scene, window: window.mask(scene))[1 : 1 + MOST_WINDOWS]
+    distinct = lesson.distinct(found, lambda scene, window: np.asarray(window.mask(scene)))
+    return distinct[1 : 1 + MOST_WINDOWS]
 
 
 def _distinct(choices: list[Choice], scenes: Sequence[Scene], shapes: list[Shape]) -> list[Choice]:
