@@ -176,3 +176,15 @@ def test_augmentation_spares_the_colours_that_a_task_may_name():
     inputs = [np.array([[0, 5, 1]]), np.array([[5, 2, 0]])]
     targets = [np.array([[8, 1]]), np.array([[8, 2]])]
     assert free_colours(inputs, targets) == [1, 2, 3, 4, 6, 7, 9]
+
+
+def test_the_callers_precision_changes_nothing():
+    *shown, unseen = grids((2, 3), (3, 4), (4, 2))
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.autocast("cpu"):
+            rule = search_by_descent([(x, x[:, ::-1]) for x in shown], [], rounds=ONE_HEAD).rule
+            assert (rule.double().predict(unseen) == unseen[:, ::-1]).all()
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)

@@ -29,3 +29,8 @@ def test_bmm_and_two_derivatives(heads, transposed, monkeypatch):
         return output.view(-1), first, torch.autograd.grad(first[0].sum() + first[1].sum(), inputs)
 
     assert_close(results(onednn.bmm), results(torch.bmm), rtol=1e-3, atol=1e-3)
+
+
+def test_a_tensor_without_storage_takes_the_usual_path():
+    with torch._subclasses.FakeTensorMode():
+        assert onednn.tanh_(torch.empty(onednn.MIN_VALUES)).shape == (onednn.MIN_VALUES,)

@@ -44,6 +44,6 @@ def bmm(
 
 
 def _serves(x: Tensor, *dtypes: torch.dtype) -> bool:
-    return (
-        not is_traced() and x.is_cpu and x.dtype in dtypes and torch.backends.mkldnn.is_available()
-    )
+    """Subclasses, such as fake or sharded tensors, have no storage to hand over."""
+    ordinary = not is_traced() and type(x) in (Tensor, torch.nn.Parameter)
+    return ordinary and x.is_cpu and x.dtype in dtypes and torch.backends.mkldnn.is_available()

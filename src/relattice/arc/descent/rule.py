@@ -10,6 +10,7 @@ from relattice.arc.descent.attention import COPY, PAINTS, Shares, Votes, look, t
 from relattice.arc.descent.encoding import TILES, Encoded, blackened, encode
 from relattice.arc.descent.heads import Gaze, JointPoll
 from relattice.arc.descent.menu import GATES, Choice, Menu
+from relattice.arc.descent.precision import in_float32
 from relattice.arc.descent.readout import weights_of
 from relattice.arc.descent.sizes import Sizing
 from relattice.arc.grids import MAX_SIDE, NOTHING
@@ -81,10 +82,12 @@ class TrainedLayer(nn.Module):
                 f"the rule does not apply to this grid: '{self.sizing}' gives no canvas "
                 f"of 1 to {MAX_SIDE} cells a side"
             )
-        encoded = Encoded(*(part.to(grid.device) for part in encode([scene], [shape], self.menu)))
-        with torch.autocast(grid.device.type, enabled=False):
-            shown = look(encoded, Shares(self.branches, self.moves, self.tiles))
-            total = tally(shown, encoded.palette, Votes(self.single, self.paired))
+        with in_float32(grid.device.type):
+            parts = encode([scene], [shape], self.menu)
+            encoded = Encoded(*(part.to(grid.device) for part in parts))
+            shares = Shares(self.branches.float(), self.moves.float(), self.tiles.float())
+            votes = Votes(self.single.float(), self.paired.float())
+            total = tally(look(encoded, shares), encoded.palette, votes)
         colours = torch.as_tensor(blackened(np.arange(NOTHING), background), device=grid.device)
         return colours[winners(total)].view(shape)
 

@@ -16,6 +16,7 @@ from relattice.arc.descent.gates import Gates, Prior
 from relattice.arc.descent.harvest import HEAD_BITS, fitting_rules, rule_bits
 from relattice.arc.descent.menu import menu_of
 from relattice.arc.descent.network import Course, Network, descend
+from relattice.arc.descent.precision import in_float32
 from relattice.arc.descent.readout import Readout
 from relattice.arc.descent.rule import Trained
 from relattice.arc.descent.sizes import read_lesson, sizings
@@ -67,7 +68,8 @@ def search_by_descent(
     deadline = time.time() + (time_limit or inf)
     rounds = [*rounds] * (THOROUGH_REPEATS if thorough else 1)
     lesson, background = read_lesson(pairs)
-    with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
+    own_generator = torch.random.fork_rng(devices=[])
+    with own_generator, in_float32(), torch.inference_mode(False), torch.enable_grad():
         rules = _rules(lesson, rounds, prior, seed, deadline)
         lengths = {rule: rule_bits(rule, prior) for rule in rules}
     findings = [
@@ -104,7 +106,7 @@ def _rules(
         needless = shortest < SURE_BITS + HEAD_BITS * own.heads or (own.tiled and not tiles)
         if needless or time.time() >= deadline:
             continue
-        torch.manual_seed(number)
+        torch.default_generator.manual_seed(number)
         restarts = min(own.restarts, max(FEWEST_RESTARTS, HEAD_CELLS // (own.heads * load)))
         still = lesson.sized and own.heads > 1
         gates = Gates(menu, restarts, own.heads, still=still, tiled=own.tiled, prior=prior)

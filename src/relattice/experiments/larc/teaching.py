@@ -42,7 +42,7 @@ def teach(config: LarcConfig, encode: Encode, descriptions: Sequence[Description
         return Examples((rows,), labels[rows])
 
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
+        torch.default_generator.manual_seed(0)
         head = HintHead(encoded[0].states.mean(0))
         texts = [text for part in encoded for text in part.texts()]
         train(_Pupil(head, texts), draw, config.schedule, alone=True)
