@@ -114,6 +114,15 @@ def test_a_wrong_hint_leaves_a_settled_task_alone(training):
     assert MIRROR.besides(cues_of(choose(rules, MIRROR).rule.program)) == ["mirror", "left-right"]
 
 
+def test_a_wrong_hint_picks_no_contrived_rule():
+    """Each example alone allows another action, so a longer rule can patch a wrong one."""
+    shown = map(grid, ("6556 7997 2882 9559", "8616 9359 9359 8616"))
+    test = grid("4348 9267 3332 8232")
+    rules = found([(each, np.flipud(each)) for each in shown], test)
+    for cues in ACTIONS:
+        assert answer(rules, Hint.of(*cues)) == np.flipud(test).tolist(), cues
+
+
 @pytest.mark.parametrize("cues", list(ACTIONS)[:4])
 def test_a_hint_conditions_the_gates_of_the_gradient_method(cues):
     act, example = ACTIONS[cues], grid("1.. ... ..1")

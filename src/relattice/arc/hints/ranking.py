@@ -11,6 +11,8 @@ Chosen by cross-validation on LARC's training half."""
 FORGIVING_BITS = 16.0
 """A rule that the hint favours this much may break any habit. Otherwise, after symmetric examples,
 "mirror it" would pick a mirror that happens to change nothing."""
+MOST_EXTRA_BITS = 11.0
+"""A rule so much longer than the best fits only by contrivance: the examples speak against it."""
 
 
 def ranked_by(hint: Hint, found: list[Candidate]) -> tuple[list[Candidate], Price]:
@@ -18,7 +20,8 @@ def ranked_by(hint: Hint, found: list[Candidate]) -> tuple[list[Candidate], Pric
 
     As many rules are kept as without a hint, since confidence counts those that agree.
     """
-    allowed = [each for each in found if not each.flawed or {*each.flaws} <= {*found[0].flaws}]
+    near = [each for each in found if each.bits <= found[0].bits + MOST_EXTRA_BITS]
+    allowed = [each for each in near if not each.flawed or {*each.flaws} <= {*found[0].flaws}]
     favour = {id(each): hint.favour(cues_of(each.program)) for each in allowed}
 
     def price(candidate: Candidate, broken: int) -> float:
