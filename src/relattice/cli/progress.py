@@ -36,7 +36,7 @@ class TrainingProgress:
         if self.console.quiet:
             return
         if run not in self.running:
-            self.running[run] = self.bars.add_task(run.name, total=1, completed=share)
+            self.running[run] = self.bars.add_task(run.name, total=1)
         self.reached[run] = share
         self.bars.update(self.running[run], completed=share)
         self.bars.update(self.overall, completed=sum(self.reached.values()))

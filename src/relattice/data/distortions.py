@@ -25,8 +25,8 @@ BLUR_REACH = 3
 
 def grayscale(pictures: Pictures) -> Pictures:
     """Luma, in all three channels."""
-    luma = sum(weight * pictures[:, index, None] for index, weight in enumerate(LUMA))
-    return torch.cat([luma] * 3, dim=1)
+    red, green, blue = (weight * pictures[:, index, None] for index, weight in enumerate(LUMA))
+    return torch.cat([red + green + blue] * 3, dim=1)
 
 
 def blur(pictures: Pictures) -> Pictures:

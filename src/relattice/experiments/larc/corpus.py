@@ -13,7 +13,7 @@ from relattice.experiments.larc.outline import LarcConfig
 from relattice.experiments.larc.simulated import encode_words, simulated_descriptions
 from relattice.experiments.larc.teaching import teach
 from relattice.experiments.larc.templates import sentences
-from relattice.experiments.larc.texts import frozen, wording
+from relattice.experiments.larc.texts import Encode, frozen, wording
 
 NO_TASK = ""
 WRONG_SENTENCES, WRONG_SEED = 200, 2
@@ -41,6 +41,7 @@ class Corpus(NamedTuple):
 
 def read_corpus(config: LarcConfig, folder: Path | None) -> Corpus:
     """Of LARC, the descriptions whose writer went on to solve the task."""
+    encode: Encode
     if config.simulated:
         encode, head = encode_words, teach(config, encode_words, [])
         described = simulated_descriptions()
