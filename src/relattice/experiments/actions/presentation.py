@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from operator import attrgetter
 
 from matplotlib.figure import Figure
 
 from relattice.experiments.actions.outline import POINTS, Family
 from relattice.experiments.outline import Arm
-from relattice.experiments.report.curves import GRID, INK, pens
+from relattice.experiments.report.comparison import OUT_OF_DISTRIBUTION
+from relattice.experiments.report.curves import INK, pens, soften
 from relattice.experiments.report.estimate import Estimate
 from relattice.experiments.report.groups import Group
 from relattice.experiments.report.presentation import Presentation
@@ -74,9 +74,7 @@ def plot(group: Group) -> Figure:
         axes.set_title(family, loc="left", size=9, color=INK)
         axes.set_xlabel("examples", size=8, color=INK)
         axes.set_ylabel("" if number % columns else "exact match, %", size=8, color=INK)
-        axes.tick_params(length=0, labelsize=8, labelcolor=INK)
-        axes.grid(color=GRID)
-        axes.spines[:].set_visible(False)
+        soften(axes)
     labels = [label.replace("$", r"\$") for label in drawn]  # or matplotlib reads a formula
     style = {"ncols": 5, "frameon": False, "fontsize": 8, "labelcolor": INK}
     figure.legend([*drawn.values()], labels, loc="outside lower center", **style)
@@ -94,7 +92,7 @@ def _counts(group: Group) -> list[int]:
 def _curve(group: Group, arm: Arm, family: Family) -> Curve:
     own = {row.setting for row in group.rows_of(arm) if POINTS[row.setting].family == family}
     return {
-        POINTS[name].examples: group.only([name]).estimate(arm, attrgetter("accuracy"))
+        POINTS[name].examples: group.only([name]).estimate(arm, OUT_OF_DISTRIBUTION)
         for name in group.settings
         if name in own
     }

@@ -51,9 +51,12 @@ def _solved(group: Group) -> Table:
         return [_count(scores, cases, ATTEMPTS_NOTE, *notes) for cases in columns.values()]
 
     lines = [
-        Line(group.label(arm), [*counts(_scores(rows), DEVELOPED_NOTE), *_further(rows, len(ran))])
+        Line(
+            group.label(arm),
+            [*counts(group.cases(arm), DEVELOPED_NOTE), *_further(group, arm, len(ran))],
+        )
         for arm in group.arms
-        if (rows := group.rows_of(arm))
+        if group.rows_of(arm)
     ]
     found = counts({case: case in SOLVED_BY_SEARCH for case in ran}, SEARCH_NOTE)
     search = Line(
@@ -92,22 +95,16 @@ def _trust(group: Group) -> Table:
             for name in (ANSWERS_RIGHT, CONFIDENCE)
         ]
         cells = [
-            _count(_scores(rows), cases, ATTEMPTS_NOTE),
+            _count(group.cases(arm), cases, ATTEMPTS_NOTE),
             _measured(rows, ANSWERED, len(cases)),
             *(Cell(f"{fmean(own):.0%}") if own else MISSING for own in shares),
-            _further(rows, len(cases))[-1],
+            _further(group, arm, len(cases))[-1],
         ]
         return Line(group.label(arm), cells)
 
     lines = [line(arm, rows) for arm in group.arms if (rows := group.rows_of(arm))]
     header = [f"solved ({len(cases)})", ANSWERED, ANSWERS_RIGHT, CONFIDENCE, "CPU s a task"]
     return Table(group.name, "arc-validation", header, [lines])
-
-
-def _scores(rows: Sequence[Row]) -> dict[str, float]:
-    """Each task's mean over seeds."""
-    cases = {case for row in rows for case in row.cases}
-    return {case: fmean(row.cases[case] for row in rows if case in row.cases) for case in cases}
 
 
 def _count(scores: Mapping[str, float], cases: Sequence[str], *notes: str) -> Cell:
@@ -117,9 +114,10 @@ def _count(scores: Mapping[str, float], cases: Sequence[str], *notes: str) -> Ce
     return Cell(_number(solved), share=solved / len(cases), notes=frozenset(notes))
 
 
-def _further(rows: Sequence[Row], tasks: int) -> list[Cell]:
+def _further(group: Group, arm: Arm, tasks: int) -> list[Cell]:
     """Tasks solved at the first attempt, tasks whose examples were all reproduced, and time."""
-    if not all(row.cases for row in rows) or len(_scores(rows)) < tasks:
+    rows = group.rows_of(arm)
+    if not all(row.cases for row in rows) or len(group.cases(arm)) < tasks:
         return [MISSING] * 3
     return [
         _measured(rows, FIRST_ATTEMPT, tasks),

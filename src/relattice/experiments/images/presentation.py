@@ -14,7 +14,12 @@ from relattice.experiments.images.settings import (
     published,
 )
 from relattice.experiments.outline import Arm
-from relattice.experiments.report.comparison import IN_DISTRIBUTION, OUT_OF_DISTRIBUTION
+from relattice.experiments.report.comparison import (
+    IN_DISTRIBUTION,
+    OUT_OF_DISTRIBUTION,
+    counted,
+    further,
+)
 from relattice.experiments.report.groups import Group, Measure
 from relattice.experiments.report.presentation import Presentation
 from relattice.experiments.report.table import (
@@ -64,26 +69,20 @@ class ImagesPresentation(Presentation):
             for name, distortion in held_back.items():
                 columns[str(distortion)] = (group.only([name]), OUT_OF_DISTRIBUTION)
             return columns | {MEAN: (group, OUT_OF_DISTRIBUTION)}
-        each = {name: _measure(name) for name in get_args(Distortion)}
+        each = {name: further(name) for name in get_args(Distortion)}
         columns |= {name: (group, measure) for name, measure in each.items()}
         columns[MEAN] = (group, lambda row: fmean(row.measures[name] for name in each))
         return columns | ({SHIFTED: (group, OUT_OF_DISTRIBUTION)} if self._has_shifted else {})
-
-
-def _measure(name: str) -> Measure:
-    return lambda row: row.measures.get(name)
 
 
 def _lines(group: Group, arm: Arm, columns: Mapping[str, Column]) -> Iterator[Line]:
     label = f"{arm.variant} ({NAMES[arm.variant]})" if arm.variant in NAMES else arm.variant
     if trained := bool(group.rows_of(arm)):
         estimates = [part.estimate(arm, measure) for part, measure in columns.values()]
-        seeds = max(map(len, estimates))
-        yield Line(label, [Cell(str(seeds)), *(accuracy_cell(each, seeds) for each in estimates)])
+        yield Line(label, counted(estimates, accuracy_cell))
     if group.is_paired(arm) and arm.variant in LAYERS:
         gains = [part.gain(arm, measure) for part, measure in columns.values()]
-        seeds = max(map(len, gains))
-        yield Line("gain", [Cell(str(seeds)), *(gain_cell(each, seeds) for each in gains)], "gain")
+        yield Line("gain", counted(gains, gain_cell), "gain")
     figures: dict[str, float] = {}
     for name in group.settings:
         figures |= published(CONDITIONS[name], arm.variant)

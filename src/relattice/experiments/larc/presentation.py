@@ -75,12 +75,6 @@ def _label(arm: Arm) -> str:
     return f"{arm.variant}, {arm.model}"
 
 
-def _cases(group: Group, arm: Arm, setting: str) -> Cases:
-    """Each one's mean over the seeds."""
-    rows = group.only([setting]).rows_of(arm)
-    return {case: fmean(row.cases[case] for row in rows) for case in rows[0].cases} if rows else {}
-
-
 def _share(values: list[float]) -> Cell:
     if not values:
         return Cell()
@@ -89,7 +83,8 @@ def _share(values: list[float]) -> Cell:
 
 def _overview(group: Group, arm: Arm) -> Iterator[Cell]:
     for setting in group.settings:
-        cases, rows = _cases(group, arm, setting), group.only([setting]).rows_of(arm)
+        part = group.only([setting])
+        cases, rows = part.cases(arm), part.rows_of(arm)
         yield _share(list(cases.values()))
         yield Cell(str(len(cases) or ""))
         yield _share([row.measures[TWO_ATTEMPTS] for row in rows])
@@ -98,7 +93,7 @@ def _overview(group: Group, arm: Arm) -> Iterator[Cell]:
 def _gains(group: Group) -> Iterator[Line]:
     for name, setting in group.settings.items():
         for arm in (arm for arm in ARMS if arm.model in (NONE, SHUFFLED, BLANK)):
-            told, control = (_cases(group, a, name) for a in (arm._replace(model=LANGUAGE), arm))
+            told, control = map(group.only([name]).cases, (arm._replace(model=LANGUAGE), arm))
             gains = {case: told[case] - control[case] for case in told if case in control}
             if len(gains) > 1:
                 paired = Estimate(dict(enumerate(gains.values())))
@@ -114,7 +109,7 @@ def _by_category(group: Group) -> Table:
             yield _share([score for case, score in cases.items() if _task(case) in tasks])
 
     ours = [
-        Line(_label(arm), list(cells(_cases(group, arm, ALL))))
+        Line(_label(arm), list(cells(group.only([ALL]).cases(arm))))
         for arm in ARMS
         if arm.model in (LANGUAGE, NONE)
     ]

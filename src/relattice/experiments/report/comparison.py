@@ -27,7 +27,7 @@ def tables(group: Group) -> list[Table]:
 
 
 def _tables(group: Group) -> Iterator[Table]:
-    measures = {name: _further(name) for row in group.rows for name in row.measures}
+    measures = {name: further(name) for row in group.rows for name in row.measures}
     several = len(group.settings) > 1
     yield _overview(group)
     if several:
@@ -46,7 +46,7 @@ def _overview(group: Group) -> Table:
             both = [group.estimate(arm, each) for each in (IN_DISTRIBUTION, OUT_OF_DISTRIBUTION)]
             gain = gain_cell(group.gain(arm, OUT_OF_DISTRIBUTION), len(both[-1]))
             gain = gain if group.is_paired(arm) else Cell()
-            yield Line(group.label(arm), [*_counted(both, accuracy_cell), gain, published])
+            yield Line(group.label(arm), [*counted(both, accuracy_cell), gain, published])
         else:
             yield Line(group.label(arm), [*[Cell()] * 4, published], "published")
 
@@ -66,10 +66,10 @@ def _by_setting(group: Group, name: str, measure: Measure) -> Table:
         label, trained = group.label(arm), bool(group.rows_of(arm))
         if trained:
             estimates = [part.estimate(arm, measure) for part in parts]
-            yield Line(label, _counted(estimates, accuracy_cell))
+            yield Line(label, counted(estimates, accuracy_cell))
         if group.is_paired(arm):
             gains = [part.gain(arm, measure) for part in parts]
-            yield Line("gain", _counted(gains, gain_cell), "gain")
+            yield Line("gain", counted(gains, gain_cell), "gain")
         if headline:
             published = [Cell(), *(published_cell(part.published(arm)) for part in parts)]
             yield Line("published" if trained else f"{label}, published", published, "published")
@@ -90,7 +90,7 @@ def _further_measures(group: Group, measures: Mapping[str, Measure]) -> Table:
     def lines(arm: Arm) -> Iterator[Line]:
         if any(row.measures for row in group.rows_of(arm)):
             estimates = [parts[name].estimate(arm, measure) for name, measure in measures.items()]
-            yield Line(group.label(arm), _counted(estimates, accuracy_cell))
+            yield Line(group.label(arm), counted(estimates, accuracy_cell))
 
     names = [
         name if part.settings == group.settings else f"{name} ({_labels(part)})"
@@ -100,7 +100,7 @@ def _further_measures(group: Group, measures: Mapping[str, Measure]) -> Table:
     return Table(group.name, title, ["seeds", *names], _by_model(group, lines))
 
 
-def _further(name: str) -> Measure:
+def further(name: str) -> Measure:
     return lambda row: row.measures.get(name)
 
 
@@ -122,7 +122,7 @@ def _labels(group: Group) -> str:
     return "; ".join(setting.label for setting in group.settings.values())
 
 
-def _counted(estimates: Sequence[Estimate], cell: Callable[[Estimate, int], Cell]) -> list[Cell]:
+def counted(estimates: Sequence[Estimate], cell: Callable[[Estimate, int], Cell]) -> list[Cell]:
     seeds = max(map(len, estimates))
     return [Cell(str(seeds)), *(cell(estimate, seeds) for estimate in estimates)]
 

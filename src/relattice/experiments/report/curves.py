@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
@@ -58,7 +59,12 @@ def curves(group: Group, pens: Mapping[Arm, Pen]) -> str | None:
         axes.set_xlabel("step", size=8, color=INK)
         axes.locator_params(nbins=5)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.tick_params(length=0, labelsize=8, labelcolor=INK)
-        axes.grid(color=GRID)
-        axes.spines[:].set_visible(False)
+        soften(axes)
     return svg(figure)
+
+
+def soften(axes: Axes) -> None:
+    """A faint grid in place of frame and ticks."""
+    axes.tick_params(length=0, labelsize=8, labelcolor=INK)
+    axes.grid(color=GRID)
+    axes.spines[:].set_visible(False)

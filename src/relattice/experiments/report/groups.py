@@ -52,6 +52,12 @@ class Group:
         }
         return Estimate(complete, any(row.diverged for row in rows))
 
+    def cases(self, arm: Arm) -> dict[str, float]:
+        """Each case's mean over the seeds."""
+        rows = self.rows_of(arm)
+        names = dict.fromkeys(case for row in rows for case in row.cases)
+        return {name: fmean(row.cases[name] for row in rows if name in row.cases) for name in names}
+
     def is_paired(self, arm: Arm) -> bool:
         plain = Arm(arm.model, PLAIN)
         return arm != plain and bool(self.rows_of(arm) and self.rows_of(plain))
