@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from relattice.experiments.ablations.changes import Change
 from relattice.functional.inlay import project, split_heads
+from relattice.models.relational import start_symmetric
 from relattice.nn.inlay import InLay
 
 # Appendix H.2 of the paper.
@@ -21,7 +22,7 @@ def altered(layer: InLay, change: Change) -> InLay:
     shared = {n: part for n, part in layer.named_parameters() if fitting.get(n) == part.shape}
     new.load_state_dict(shared, strict=False)
     if torch.equal(layer.query, layer.key):
-        new.key.data.copy_(new.query)
+        start_symmetric(new.query, new.key)
     return new
 
 

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from accelerate import PartialState
 from torch import nn
 
 from relattice.experiments.actions.outline import (
@@ -28,6 +27,7 @@ from relattice.nn.latformer import LatFormer
 from relattice.training.evaluation import evaluate
 from relattice.training.examples import Examples
 from relattice.training.loop import train
+from relattice.training.processes import join
 
 # The paper's translations wrap around. Only in these families must LatFormer find out if they do.
 OPEN_EDGES: tuple[Family, ...] = "shift", "roll"
@@ -50,7 +50,7 @@ class ActionsStudy(CaseStudy[ActionsConfig]):
     def solve(self, run: Run, case: str, data: Data) -> Outcome:
         rule, training, test = self.problem(run, int(case), data)
         fit = self._latformer if run.model == GRADIENT.model else self._baseline
-        model = fit(run, rule, training.for_model(PartialState().device))
+        model = fit(run, rule, training.for_model(join().device))
         return Outcome(
             accuracy=evaluate(model, test)[0],
             in_distribution_accuracy=evaluate(model, training[:MOST_REFITTED])[0],

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from accelerate import PartialState
 from jaxtyping import Float
 from torch import Tensor, nn
 
@@ -19,6 +18,7 @@ from relattice.experiments.arc.outline import ArcConfig
 from relattice.models.grids import Baseline
 from relattice.models.grids.convolutions import PixelCNN
 from relattice.training.examples import IGNORED
+from relattice.training.processes import join
 
 BLANK, OUTSIDE = NOTHING, NOTHING + 1
 """The tokens for cells that hold no input: within the output's extent, and beyond it."""
@@ -64,7 +64,7 @@ def attempts(
         for own, (_, target) in zip(asked, pairs, strict=False)
     ]
     targets = [blackened(target, own.background) for own, target in examples]
-    labels, device = padded(targets, lattice), PartialState().device
+    labels, device = padded(targets, lattice), join().device
     if baseline.model is PixelCNN:  # It reads back all that it writes, so every cell counts.
         labels = labels.where(labels != IGNORED, OUTSIDE)
     model = replace(baseline, augmented=True).fit(

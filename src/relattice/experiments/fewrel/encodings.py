@@ -1,13 +1,13 @@
 """A frozen encoder's vectors, computed once and kept on disk."""
 
 import torch
-from accelerate import PartialState
 from jaxtyping import Float
 from torch import Tensor
 
 from relattice.data.fewrel.tokens import Tokens
 from relattice.experiments.encodings import digest, kept, weights_digest
 from relattice.models.sentence_encoder import SentenceEncoder
+from relattice.training.processes import join
 
 # Raise it when SentenceEncoder comes to compute something else.
 VERSION = 1
@@ -29,7 +29,7 @@ class FrozenEncoder:
 
     @torch.no_grad()
     def _encode(self, tokens: Tokens) -> Tensor:
-        device, inputs = PartialState().device, [torch.from_numpy(part) for part in tokens]
+        device, inputs = join().device, [torch.from_numpy(part) for part in tokens]
         encoder = self.encoder.to(device)
         order = torch.from_numpy(tokens.real.sum(-1)).argsort(stable=True)
         batches = ([part[rows].to(device) for part in inputs] for rows in order.split(BATCH_SIZE))

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import torch
-from accelerate import PartialState
 from jaxtyping import Float
 from torch import Tensor, nn
 
@@ -12,6 +11,7 @@ from relattice.functional.relations import action_relations
 from relattice.nn.context_norm import ContextNorm
 from relattice.nn.lattice_inlay import LatticeInLay
 from relattice.training.examples import Examples
+from relattice.training.processes import join
 
 # Problems searched at a time. On a CPU more would overflow the cache, and take longer each.
 CPU_CHUNK, ACCELERATOR_CHUNK = 8, 256
@@ -34,7 +34,7 @@ class LatticeModel(nn.Module):
 
 def with_relations(examples: Examples) -> Examples:
     """Add what the layer would otherwise compute again at every step and under every seed."""
-    device = PartialState().device
+    device = join().device
     chunks = examples.split(CPU_CHUNK if device.type == "cpu" else ACCELERATOR_CHUNK)
     found = (action_relations(*chunk.for_model(device).inputs) for chunk in chunks)
     correlations = torch.cat([each.correlations.cpu() for each in found])
