@@ -18,7 +18,7 @@ Step = Callable[[], list[Tensor]]
 # A rival runs this long before the next takes over, so that it meets its own caches and heap, as
 # in a training loop. Its first call in a turn does not count, unless it is the only one.
 TURN_SECONDS = 0.04
-# What the last rival left behind no longer matters to a call as long as this.
+# Another rival's caches and heap hardly affect a call as long as this.
 LONG_CALL_SECONDS = 0.15
 # So many rounds at least, unless they would take longer than this.
 MIN_ROUNDS, PATIENCE_SECONDS = 3, 3
