@@ -18,7 +18,7 @@ NOISE = "noise"
 
 def open_sets(extra: Path) -> dict[str, list[Task]]:
     """`extra` holds the folders `heavy` and `people`."""
-    heavy = load_tasks(extra / "heavy")
+    heavy = heavy_tasks(extra, closed=False)
     counts = [count for count, tasks in HEAVY_TASKS.items() for _ in range(tasks)]
     return {
         "arc1-train": with_cuts(load_tasks("arc1-train")),
@@ -35,6 +35,12 @@ def open_sets(extra: Path) -> dict[str, list[Task]]:
 def validation_half(parity: int) -> list[Task]:
     """Those at even places may be studied and fitted on. The others give totals only."""
     return sorted(load_tasks("arc-validation"), key=lambda task: task.id)[parity::2]
+
+
+def heavy_tasks(extra: Path, closed: bool) -> list[Task]:
+    """Every fourth in the order of their ids is closed, and gives totals only."""
+    tasks = sorted(load_tasks(extra / "heavy"), key=lambda task: task.id)
+    return [task for place, task in enumerate(tasks) if closed == (place % 4 == 3)]
 
 
 def cut(task: Task, examples: int) -> Task:

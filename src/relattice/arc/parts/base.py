@@ -4,7 +4,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import log2
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 from relattice.arc.grids import COLOURS, MAX_SIDE, Grid
 from relattice.arc.scene.demonstrations import Demonstrations
@@ -18,9 +18,20 @@ FAMILIES: dict[str, type["Part"]] = {}
 """Every kind of part by class name, which is how a saved rule refers to it."""
 
 
+class _Reusing(type):
+    """Gives the part made last from the same arguments. A search names the same few thousand
+    again and again, and finds one in a cache without comparing fields if it is the same object."""
+
+    if not TYPE_CHECKING:
+        __call__ = lru_cache(maxsize=2**15, typed=True)(type.__call__)
+
+
 @dataclass_transform(frozen_default=True)
-class Part:
+class Part(metaclass=_Reusing):
     """A family of parts. A subclass is a frozen dataclass, and the solver uses it once imported."""
+
+    __slots__ = ("_hash",)
+    _hash: int
 
     BITS: ClassVar[float] = 0
     """Description length of the choice of this family. Its fields add their own."""
@@ -31,8 +42,20 @@ class Part:
         # Within one module it is the same family defined again, as in a notebook.
         if (home := FAMILIES.get(cls.__name__, cls).__module__) != cls.__module__:
             raise ValueError(f"{cls.__name__} already names a family in {home}; rename yours")
+        cls.__hash__ = Part.__hash__  # type: ignore[method-assign]
         dataclass(frozen=True)(cls)
         FAMILIES[cls.__name__] = cls
+
+    def __hash__(self) -> int:
+        try:
+            return self._hash
+        except AttributeError:
+            object.__setattr__(self, "_hash", hash((type(self), *vars(self).values())))
+            return self._hash
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the hash, which differs between processes."""
+        return vars(self)
 
     @classmethod
     def propose(cls, demos: Demonstrations) -> Iterable[Self]:
@@ -108,7 +131,7 @@ def attend(scene: Scene, head: Head) -> Index:
 
 def see(scene: Scene, head: Head) -> Grid:
     """The colours that the head attends to, with `NO_COLOUR` where it attends to no cell."""
-    return (scene.source if head.READS_SOURCE else scene).cells[attend(scene, head)]
+    return (scene.source if head.READS_SOURCE else scene).cells.take(attend(scene, head))
 
 
 @memoized
@@ -130,7 +153,7 @@ framed = memoized(draw)
 """For the forward pass. The search draws afresh, so that its canvases are freed at once."""
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**15)
 def _bits(part: Part) -> float:
     return part.BITS + sum(_field_bits(name, field) for name, field in vars(part).items())
 
@@ -143,7 +166,7 @@ def _field_bits(name: str, field: Any) -> float:
     return DIHEDRAL_BITS if isinstance(field, Dihedral) else field.bits
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**15)
 def _turned(part: Any) -> Any:
     oriented = {name: field for name, field in vars(part).items() if hasattr(field, "turned")}
     return replace(part, **{name: field.turned() for name, field in oriented.items()})

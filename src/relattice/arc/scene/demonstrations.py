@@ -50,11 +50,13 @@ class Demonstrations:
     def framed(self) -> bool:
         return self.scenes[0].source is not self.scenes[0]
 
-    @cached_property
+    @property
     def unframed(self) -> "Demonstrations":
         """The layer's inputs, with each target painted back where the frame read from."""
-        if not self.framed:
-            return self
+        return self._painted_back if self.framed else self
+
+    @cached_property
+    def _painted_back(self) -> "Demonstrations":
         targets = []
         for scene, target in self:
             painted = scene.source.cells.copy()

@@ -5,6 +5,7 @@ from functools import cache, lru_cache, partial
 import numpy as np
 
 from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Scene
+from relattice.arc.scene.steps import Step
 from relattice.lattice import Action, Dihedral
 from relattice.lattice.moves import FillMode, fill_lines
 from relattice.lattice.shapes import Shape
@@ -31,10 +32,9 @@ def turn_about(
 ) -> Index:
     """`action` about a centre, given doubled so that it may lie between cells."""
     a, b, c, d = matrix(action)
-    rows, columns = 2 * scene.rows - twice_row, 2 * scene.columns - twice_column
-    return scene.at(
-        (a * rows + b * columns + twice_row) >> 1, (c * rows + d * columns + twice_column) >> 1
-    )
+    down = ((1 - a) * twice_row - b * twice_column) >> 1
+    right = ((1 - d) * twice_column - c * twice_row) >> 1
+    return scene.at(scene.reach(Step(a, b)) + down, scene.reach(Step(c, d)) + right)
 
 
 def carry(scene: Scene, cells: Flags, down: Numbers, right: Numbers) -> Index:
@@ -47,10 +47,9 @@ def carry(scene: Scene, cells: Flags, down: Numbers, right: Numbers) -> Index:
 
 def first_foreground(scene: Scene, masks: list[Index]) -> Index:
     """For each cell, the first of the masks that finds a foreground cell."""
-    shows = np.append(scene.foreground, False)
     index = np.full(masks[0].shape, NOWHERE)
     for mask in reversed(masks):
-        np.copyto(index, mask, where=shows[mask])
+        np.copyto(index, mask, where=scene.shows.take(mask))
     return index
 
 

@@ -5,10 +5,10 @@ from functools import cached_property, lru_cache, wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from relattice.arc.grids import COLOUR_COUNT, NO_COLOUR, Grid
+from relattice.arc.scene.kernels import in_place
 from relattice.arc.scene.steps import Step
 from relattice.lattice import NOTHING
 from relattice.lattice.shapes import Shape
@@ -51,19 +51,28 @@ class Scene:
         return self.grid != self.background
 
     @cached_property
+    def shows(self) -> Flags:
+        """Like `cells`: whether each is foreground."""
+        return np.append(self.foreground, False)
+
+    @cached_property
     def histogram(self) -> Numbers:
         return np.bincount(self.grid.ravel(), minlength=COLOUR_COUNT)
 
     def at(self, rows: Numbers, columns: Numbers) -> Index:
         """The cells at coordinates of equal shape; `NOWHERE` outside the grid."""
-        return _locate(rows.ravel(), columns.ravel(), *self.shape).reshape(rows.shape)
+        index = np.empty(rows.shape, np.int64)
+        _locate(rows.ravel(), columns.ravel(), *self.shape, index.ravel())
+        return index
 
     def reach(self, way: Step) -> Numbers:
         """Each cell's place as a coordinate that grows towards `way`."""
-        return way.rows * self.rows + way.columns * self.columns
+        return _reach(self.shape, way)
 
     def everywhere(self, value: int) -> Numbers:
-        return np.full(self.shape, value)
+        values = np.empty(self.shape, np.int64)
+        values.fill(value)
+        return values
 
     def seen(self, index: Index) -> Grid:
         """The colours at `index`, with the background where it attends to nothing."""
@@ -92,9 +101,15 @@ def coordinates(shape: Shape) -> tuple[Numbers, Numbers, Index]:
     return rows, columns, rows * shape[1] + columns
 
 
+@lru_cache(maxsize=256)
+def _reach(shape: Shape, way: Step) -> Numbers:
+    rows, columns, _ = coordinates(shape)
+    return way.rows * rows + way.columns * columns
+
+
 def follow(index: Index, values: Numbers, missing: int = NOWHERE) -> Numbers:
     """`values` at `index`. Where the values are an index too, this composes two masks."""
-    return np.where(index == NOWHERE, missing, values.ravel()[index])
+    return np.concatenate((values.ravel(), [missing])).take(index)
 
 
 def memoized(function: Function) -> Function:
@@ -111,10 +126,8 @@ def memoized(function: Function) -> Function:
     return cast(Function, recall)
 
 
-@njit(cache=True)
-def _locate(rows: Numbers, columns: Numbers, height: int, width: int) -> Index:
-    index = np.empty(len(rows), np.int64)
+@in_place
+def _locate(rows: Numbers, columns: Numbers, height: int, width: int, index: Index) -> None:
     for i in range(len(rows)):
         inside = (rows[i] >= 0) & (rows[i] < height) & (columns[i] >= 0) & (columns[i] < width)
         index[i] = rows[i] * width + columns[i] if inside else NOWHERE
-    return index

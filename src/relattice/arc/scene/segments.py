@@ -43,7 +43,7 @@ class Segments:
 
     def spread(self, values: Numbers, missing: int = NOWHERE) -> Numbers:
         """Give each cell its owner's value."""
-        return values[self.owner] if self.count else np.full(self.labels.shape, missing)
+        return values.take(self.owner, 0) if self.count else np.full(self.labels.shape, missing)
 
     def edge(self, side: Step) -> Numbers:
         """How far each box reaches towards `side`, as a coordinate that grows that way."""

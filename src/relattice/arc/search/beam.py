@@ -20,6 +20,7 @@ from relattice.arc.search.clauses import (
     SCORE,
     Conditions,
     Goal,
+    Scratch,
     best_clauses,
 )
 from relattice.arc.search.decision_lists import DecisionList, PackedClause, empty_lists, estimate
@@ -112,23 +113,21 @@ class ListSearch:
                 predicate_bits[distinct.conditions == row] = 0
             opening, most_bits = CLAUSE_BITS + TURNS_BITS * (turns > 1), min(room, MOST_CLAUSE_BITS)
             found = np.full((effort.clauses, FIELDS), bar, np.float32)
+            limits = opening, float(most_bits), tolerated, effort.paints, effort.conditions
+            goal, holds, counter = (
+                Goal(draft.errors, turns, *limits),
+                distinct.holds,
+                distinct.counter,
+            )
+            subject = distinct.subject
             work = best_clauses(
-                Conditions(
-                    distinct.holds, distinct.subject, part_bits[distinct.subject], predicate_bits
-                ),
-                distinct.right & np.tile(draft.wrong, turns),
-                distinct.wrong & np.tile(draft.undecided, turns),
+                Conditions(holds, counter, subject, part_bits[subject], predicate_bits),
+                distinct.right & np.concatenate([draft.wrong] * turns),
+                distinct.wrong & np.concatenate([draft.undecided] * turns),
                 distinct.painter,
                 part_bits,
-                Goal(
-                    draft.errors,
-                    turns,
-                    opening,
-                    float(most_bits),
-                    tolerated,
-                    effort.paints,
-                    effort.conditions,
-                ),
+                goal,
+                Scratch.of(holds, counter, goal),
                 found,
             )
             self.budget.scanned(work)

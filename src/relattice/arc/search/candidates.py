@@ -6,10 +6,9 @@ from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
-import torch
 
 from relattice.arc.grids import Grid, Pair
-from relattice.arc.rule.layer import RuleDoesNotApply
+from relattice.arc.rule.direct import predict
 from relattice.arc.rule.program import Flaw, Program
 from relattice.arc.rule.rule import Rule
 from relattice.arc.search.beam import ListSearch
@@ -67,13 +66,9 @@ class Candidate:
     pool: "CandidatePool"
 
     @cached_property
-    def rule(self) -> Rule:
-        return Rule(self.program)
-
-    @cached_property
     def predictions(self) -> list[Grid | None]:
         self.pool.budget.predicted(len(self.pool.inputs) * len(self.program.plans))
-        return [_predict(self.rule, grid) for grid in self.pool.inputs]
+        return [predict(self.program, grid) for grid in self.pool.inputs]
 
     @cached_property
     def broken(self) -> list[int]:
@@ -92,7 +87,7 @@ class Candidate:
         flaws = []
         for example in self.pool.fitted if self.flawed else ():
             grid, shown = self.pool.pairs[example]
-            predicted = self.rule.predict(grid)
+            predicted = np.asarray(predict(self.program, grid))
             for row, column in np.argwhere(predicted != shown).tolist():
                 colours = int(shown[row, column]), int(predicted[row, column])
                 flaws.append(Flaw(example, row, column, *colours))
@@ -100,7 +95,7 @@ class Candidate:
 
     def misses(self, example: int) -> bool:
         grid, shown = self.pool.pairs[example]
-        predicted = _predict(self.rule, grid)
+        predicted = predict(self.program, grid)
         return predicted is None or not np.array_equal(predicted, shown)
 
     @cached_property
@@ -113,12 +108,12 @@ class Candidate:
     def plainest(self) -> Program:
         """With a fixed background, if reading it from the grid is all that keeps the rule from
         being exported, and makes no difference on any input."""
-        fixed = Rule(replace(self.program, background=0))
-        if self.program.background is not None or fixed.unexportable():
+        fixed = replace(self.program, background=0)
+        if self.program.background is not None or Rule(fixed).unexportable():
             return self.program
         grids = [*(grid for grid, _ in self.pool.pairs), *self.pool.inputs]
-        alike = all(np.array_equal(_predict(fixed, x), _predict(self.rule, x)) for x in grids)  # type: ignore[arg-type]
-        return fixed.program if alike else self.program
+        alike = all(np.array_equal(predict(fixed, x), predict(self.program, x)) for x in grids)  # type: ignore[arg-type]
+        return fixed if alike else self.program
 
     @cached_property
     def cross_validates(self) -> bool:
@@ -135,13 +130,6 @@ class Candidate:
 
 Price = Callable[[Candidate, int], float]
 """A rule's cost in bits, given how many invariants it breaks."""
-
-
-def _predict(rule: Rule, grid: Grid) -> Grid | None:
-    try:
-        return rule(torch.as_tensor(grid)).numpy()
-    except RuleDoesNotApply:
-        return None
 
 
 class CandidatePool:

@@ -8,11 +8,19 @@ beam search until the clause paints no cell wrongly. Each step scores every cond
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from relattice.arc.scene.kernels import helper, in_place
 from relattice.arc.scene.scene import Numbers
-from relattice.arc.search.bitsets import Bits, Floats, count, count_any_turn, union_size
+from relattice.arc.search.bitsets import Bits, Floats, size, union_size
+from relattice.arc.search.counting import (
+    LANE,
+    Counter,
+    Counts,
+    count,
+    count_any_turn,
+    list_cells,
+)
 
 MOST_CONDITIONS = 4
 REUSED_BITS = 1.5
@@ -27,6 +35,8 @@ SCORING_WORDS = 8
 FLAW_BITS = 20.0
 """For taking one cell of a demonstration for an outlier."""
 LEAST_FLAWED_GAIN = 5
+BLOCK, MARGIN = 128, 1.001
+"""Conditions are screened this many at a time, against a bar raised to allow for rounding."""
 
 # A clause is one row of floats, so that lists of them need no Python objects.
 SCORE, BITS, GAIN, HARM, PAINT, LENGTH, CONDITIONS = range(7)
@@ -48,13 +58,37 @@ class Goal(NamedTuple):
 
 class Conditions(NamedTuple):
     holds: Bits
-    """[words, conditions]"""
+    """[conditions, words]"""
+    counter: Counter
     subject: NDArray[np.int32]
     part_bits: Floats
     predicate_bits: Floats
 
 
-@njit(cache=True)
+class Scratch(NamedTuple):
+    levels: Floats
+    """[conditions so far, rank, fields]: the unfinished clauses."""
+    clause: Floats
+    cells: Bits
+    counts: Counts
+    """Of the cells helped, those that meet each condition in some turn and in all; those harmed."""
+    costs: Floats
+    hopeful: Counts
+
+    @classmethod
+    def of(cls, holds: Bits, counter: Counter, goal: Goal) -> "Scratch":
+        widest = max(goal.paints, 1 + goal.beam)
+        return cls(
+            np.full((MOST_CONDITIONS + 1, widest, FIELDS), np.inf, np.float32),
+            np.zeros(FIELDS, np.float32),
+            np.empty(holds.shape[1], np.uint64),
+            np.empty((3, LANE * counter.by_cell.shape[1]), np.int32),
+            np.empty(len(holds), np.float32),
+            np.empty(BLOCK, np.int32),
+        )
+
+
+@in_place
 def best_clauses(
     conditions: Conditions,
     helps: Bits,
@@ -62,6 +96,7 @@ def best_clauses(
     painter: Numbers,
     part_bits: Floats,
     goal: Goal,
+    scratch: Scratch,
     found: Floats,
 ) -> int:
     """Merge the best clauses into `found`, which is sorted by score, and return the work done.
@@ -70,58 +105,90 @@ def best_clauses(
     undecided cells that it would get wrong. A condition is numbered `row`, and its negation
     `rows + row`.
     """
-    words, rows = conditions.holds.shape
-    roots = np.full((goal.paints, FIELDS), np.inf, np.float32)
-    clause = np.full(FIELDS, 0, np.float32)
+    clause, level, work = scratch.clause, scratch.levels[0, : goal.paints], 0
     for paint in range(len(helps)):
-        gain, harm = union_size(helps[paint], goal.turns), union_size(harms[paint], 1)
+        gain, harm = union_size(helps[paint], goal.turns), size(harms[paint])
         if gain:
             bits = goal.opening_bits + part_bits[painter[paint]]
             clause[BITS], clause[GAIN], clause[HARM], clause[PAINT] = bits, gain, harm, paint
-            _offer(clause, goal, roots, found)
+            _offer(clause, goal, level, found)
 
-    work = 0
-    cells, counts = np.empty(words, np.uint64), np.empty(rows, np.int64)
-    table = np.empty((4, 2 * rows), np.float32)
-    gains, harmed, costs, scores = table[0], table[1], table[2], table[3]
-    level = roots
+    holds, counter, cells = conditions.holds, conditions.counter, scratch.cells
     for length in range(MOST_CONDITIONS):
-        following = np.full((1 + goal.beam // (1 + length), FIELDS), np.inf, np.float32)
-        for node in level:
+        following = scratch.levels[length + 1, : 1 + goal.beam // (1 + length)]
+        for rank in range(len(level)):
+            node = level[rank]
             cheapest = (node[BITS] + CONDITION_BITS + REUSED_BITS) * goal.wrong
             if node[SCORE] == np.inf or cheapest >= found[-1, SCORE] * node[GAIN]:
                 continue
             if node[SCORE] > HOPELESS * found[-1, SCORE]:
                 continue
             paint = int(node[PAINT])
-            _narrow(conditions.holds, helps[paint], node, cells)
+            work += len(holds) * (
+                SCORING_WORDS + _narrow(holds, helps[paint], node, goal.turns, cells)
+            )
             if goal.turns == 1:
-                work += rows * (SCORING_WORDS + count(conditions.holds, cells, counts, gains))
+                count(counter, list_cells(counter, cells), scratch.counts[0])
             else:
-                work += rows * (SCORING_WORDS + count_any_turn(conditions.holds, cells, gains))
-            _narrow(conditions.holds, harms[paint], node, cells)
-            work += rows * count(conditions.holds, cells, counts, harmed)
-            _price(conditions, node, painter[paint], costs)
-            _score(node, gains, harmed, costs, goal, scores)
-            bar = max(found[-1, SCORE], min(following[-1, SCORE], HOPELESS * found[-1, SCORE]))
-            for condition in range(2 * rows):
-                if scores[condition] >= bar:
-                    continue
-                for field in range(FIELDS):
-                    clause[field] = node[field]
-                clause[CONDITIONS + length], clause[LENGTH] = condition, length + 1
-                clause[BITS], clause[GAIN], clause[HARM] = (
-                    costs[condition],
-                    gains[condition],
-                    harmed[condition],
-                )
-                _offer(clause, goal, following, found)
-                bar = max(found[-1, SCORE], min(following[-1, SCORE], HOPELESS * found[-1, SCORE]))
+                count_any_turn(counter, cells, scratch.counts)
+            work += len(holds) * _narrow(holds, harms[paint], node, goal.turns // goal.turns, cells)
+            count(counter, list_cells(counter, cells), scratch.counts[2])
+            _price(conditions, node, painter[paint], scratch.costs)
+            _offer_longer(node, goal, scratch, following, found)
         level = following
     return work
 
 
-@njit(cache=True, error_model="numpy")
+@helper
+def _offer_longer(
+    node: Floats, goal: Goal, scratch: Scratch, unfinished: Floats, finished: Floats
+) -> None:
+    """Offer `node` with each condition added, and then with each negation."""
+    clause, hopeful, rows = scratch.clause, scratch.hopeful, len(scratch.costs)
+    wrong, tolerated = np.float32(goal.wrong), np.float32(goal.tolerated)
+    most_bits, most_harm = np.float32(goal.most_bits), node[HARM]
+    for negated in range(2):
+        gains, harms = scratch.counts[negated * (goal.turns > 1)], scratch.counts[2]
+        sign, extra = np.float32(1 - 2 * negated), np.float32(NEGATION_BITS * negated)
+        all_gain, all_harm = np.float32(negated * node[GAIN]), np.float32(negated * node[HARM])
+        for start in range(0, rows, BLOCK):
+            costs, met, hit = scratch.costs[start : start + BLOCK], gains[start:], harms[start:]
+            worst, hopes = finished[-1, SCORE], np.int32(0)
+            bar = min(unfinished[-1, SCORE], HOPELESS * worst)
+            going, done = (
+                np.float32(MARGIN * bar / wrong),
+                np.float32(MARGIN * max(bar, worst) / wrong),
+            )
+            for row in range(len(costs)):
+                gain = all_gain + sign * np.float32(met[row])
+                harm, cost = all_harm + sign * np.float32(hit[row]), costs[row] + extra
+                room = (done if harm <= tolerated else going) * gain - cost
+                hope = _may_beat(room, gain, harm) & (harm < most_harm) & (cost <= most_bits)
+                hopeful[row], hopes = hope, np.int32(hopes | hope)
+            for row in range(len(costs) if hopes else 0):
+                if not hopeful[row]:
+                    continue
+                gain = all_gain + sign * np.float32(met[row])
+                harm, cost = all_harm + sign * np.float32(hit[row]), costs[row] + extra
+                worst = finished[-1, SCORE]
+                bar = max(worst, min(unfinished[-1, SCORE], HOPELESS * worst))
+                if (cost + _to_go(gain, harm)) * wrong / gain < bar:
+                    for field in range(FIELDS):
+                        clause[field] = node[field]
+                    clause[CONDITIONS + int(node[LENGTH])] = negated * rows + start + row
+                    clause[BITS], clause[GAIN], clause[HARM] = cost, gain, harm
+                    clause[LENGTH] += 1
+                    _offer(clause, goal, unfinished, finished)
+
+
+@helper
+def _may_beat(room: float, gain: float, harm: float) -> bool:
+    """Whether `_to_go` is less than `room`, without its roots and its division."""
+    root = (room + np.float32(SELECTIVITY_BITS - LAST_BITS)) * np.float32(1 / SELECTIVITY_BITS)
+    return (room > 0) & ((harm == 0) | (gain + harm < root * root * root * root * gain))
+
+
+@helper
 def _to_go(gain: float, harm: float) -> np.float32:
     """A guess at the bits of the conditions still needed, growing like `log(1 + harm / gain)`."""
     root = np.sqrt(np.sqrt(np.float32(1) + np.float32(harm) / np.float32(gain)))
@@ -132,7 +199,7 @@ def _to_go(gain: float, harm: float) -> np.float32:
     )
 
 
-@njit(cache=True)
+@helper
 def _offer(clause: Floats, goal: Goal, unfinished: Floats, finished: Floats) -> None:
     gain, harm = clause[GAIN], clause[HARM]
     if harm:
@@ -144,7 +211,7 @@ def _offer(clause: Floats, goal: Goal, unfinished: Floats, finished: Floats) -> 
         _insert(finished, clause, gain == goal.wrong)
 
 
-@njit(cache=True)
+@helper
 def _price(conditions: Conditions, clause: Floats, painter: int, costs: Floats) -> None:
     """The bits of `clause` with each condition added. Its own parts are cheap to use again."""
     subject, part_bits, predicate_bits = (
@@ -155,41 +222,34 @@ def _price(conditions: Conditions, clause: Floats, painter: int, costs: Floats) 
     rows = len(subject)
     first = subject[int(clause[CONDITIONS]) % rows] if clause[LENGTH] > 0 else np.int32(-1)
     second = subject[int(clause[CONDITIONS + 1]) % rows] if clause[LENGTH] > 1 else np.int32(-1)
-    base, negated = clause[BITS] + np.float32(CONDITION_BITS), costs[rows:]
+    base = clause[BITS] + np.float32(CONDITION_BITS)
     for row in range(rows):
         own = (
             (subject[row] == np.int32(painter)) | (subject[row] == first) | (subject[row] == second)
         )
         part = min(part_bits[row], np.float32(REUSED_BITS)) if own else part_bits[row]
         costs[row] = base + part + predicate_bits[row]
-        negated[row] = base + part + predicate_bits[row] + np.float32(NEGATION_BITS)
 
 
-@njit(cache=True, error_model="numpy")
-def _score(
-    clause: Floats, gains: Floats, harms: Floats, costs: Floats, goal: Goal, scores: Floats
-) -> None:
-    all_harm = clause[HARM]
-    wrong, most_bits = np.float32(goal.wrong), np.float32(goal.most_bits)
-    for condition in range(len(scores)):
-        gain, harm = gains[condition], harms[condition]
-        score = (costs[condition] + _to_go(gain, harm)) * wrong / gain
-        useful = (gain > 0) & (harm < all_harm) & (costs[condition] <= most_bits)
-        scores[condition] = score if useful else np.float32(np.inf)
-
-
-@njit(cache=True)
-def _narrow(holds: Bits, cells: Bits, clause: Floats, result: Bits) -> None:
-    rows = holds.shape[1]
+@helper
+def _narrow(holds: Bits, cells: Bits, clause: Floats, turns: int, result: Bits) -> int:
+    rows = len(holds)
     for word in range(len(cells)):
         kept = cells[word]
         for position in range(int(clause[LENGTH]) if kept else 0):
             condition = int(clause[CONDITIONS + position])
-            kept &= holds[word, condition] if condition < rows else ~holds[word, condition - rows]
+            kept &= holds[condition, word] if condition < rows else ~holds[condition - rows, word]
         result[word] = kept
+    words, visited = len(cells) // turns, 0
+    for word in range(words):
+        union = result[word]
+        for turn in range(1, turns):
+            union |= result[turn * words + word]
+        visited += turns * (union != 0)
+    return visited
 
 
-@njit(cache=True)
+@helper
 def _insert(ranking: Floats, clause: Floats, rivals: bool) -> None:
     """Keep the ranking sorted, with one clause for each gain and harm but for `rivals`."""
     place = len(ranking) - 1

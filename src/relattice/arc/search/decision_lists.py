@@ -40,7 +40,7 @@ class PackedClause:
         fires, conditions = distinct.fires[paint], []
         for number in numbers:
             negated, column = divmod(number, len(distinct.conditions))
-            fires = fires & (~distinct.holds[:, column] if negated else distinct.holds[:, column])
+            fires = fires & (~distinct.holds[column] if negated else distinct.holds[column])
             conditions.append((int(distinct.conditions[column]), bool(negated)))
         both = np.array([fires, fires & distinct.wrong[paint]]).reshape(2, distinct.turns, -1)
         return cls(

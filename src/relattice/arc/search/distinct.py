@@ -5,6 +5,7 @@ import numpy as np
 from relattice.arc.rule.program import QUARTER_TURNS
 from relattice.arc.scene.scene import Numbers
 from relattice.arc.search.bitsets import Bits, digests
+from relattice.arc.search.counting import Counter
 from relattice.arc.search.truth_table import TruthTable
 
 
@@ -31,8 +32,8 @@ class DistinctRows:
         self._all_conditions, self._condition_digests = conditions, digests(holds, everything, True)
         first = _firsts(self._condition_digests)
         self.conditions = conditions[first]
-        self.holds = np.ascontiguousarray(holds[first].T)
-        """[words, conditions], so that a scan skips empty words and is vectorised."""
+        self.holds = holds[first]
+        self.counter = Counter.of(self.holds, self.turns)
         self.subject, self.predicate_bits = (
             table.subject[self.conditions].astype(np.int32),
             table.predicate_bits[self.conditions],
@@ -70,7 +71,7 @@ def _orbits(table: TruthTable, turns: int) -> Numbers:
 
 
 def _side_by_side(sets: Bits, rows: Numbers) -> Bits:
-    return sets[rows.T].reshape(rows.shape[1], len(rows) * sets.shape[1])
+    return sets.take(rows.T, 0).reshape(rows.shape[1], len(rows) * sets.shape[1])
 
 
 def _firsts(keys: Bits) -> Numbers:

@@ -64,9 +64,21 @@ class Invariants:
             counts = Counter(item for repertoire in column for item in repertoire)
             if 1 not in counts.values():
                 self.closed[n] = set(counts)
+        self.known: dict[object, int] = {}
 
     def broken(self, before: Grid, after: Grid) -> int:
         """How many things hold in every example and not of this pair."""
+        key = (
+            before.shape,
+            after.shape,
+            before.astype(np.int8).tobytes(),
+            after.astype(np.int8).tobytes(),
+        )
+        if key not in self.known:
+            self.known[key] = self._broken(before, after)
+        return self.known[key]
+
+    def _broken(self, before: Grid, after: Grid) -> int:
         facts, repertoires = list(_facts(before, after)), list(_repertoires(before, after))
         novel = sum(not repertoires[n] <= known for n, known in self.closed.items())
         return novel + sum(bool(facts[n] != fact) for n, fact in self.constant.items())

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
-import torch
 
 from relattice.arc.grids import Grid, Pair
 from relattice.arc.parts.base import Frame
 from relattice.arc.parts.frames.crop import Same
 from relattice.arc.parts.frames.resize import Reorient
 from relattice.arc.parts.heads.actions import Turn
-from relattice.arc.rule.layer import Layer
+from relattice.arc.rule.direct import read_out
 from relattice.arc.rule.program import Clause, Plan, Program
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.scene import Scene, background_of
@@ -62,9 +61,8 @@ class Node:
 
     def outputs(self, plan: Plan) -> Iterator[Grid]:
         """The forward pass of the next layer, with this readout, on each example."""
-        layer = Layer(replace(plan, frame=self.frame))
-        for scene in self.demos.scenes:
-            yield layer(torch.as_tensor(scene.source.grid), scene.background).numpy()
+        plan = replace(plan, frame=self.frame)
+        return (read_out(scene, plan) for scene in self.demos.scenes)
 
     def after(self, plan: Plan, bits: float) -> "Node":
         scenes = [
@@ -83,7 +81,7 @@ class Node:
         plans, bits = (*self.plans, last), self.bits + bits
         yield Program(plans, self.background), bits
         for frame, equivalent in self.equivalents:
-            swapped = tuple(replace(p, frame=equivalent) if p.frame is frame else p for p in plans)
+            swapped = tuple(replace(p, frame=equivalent) if p.frame == frame else p for p in plans)
             yield Program(swapped, self.background), bits + equivalent.bits - frame.bits
 
 

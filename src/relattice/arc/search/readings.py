@@ -79,7 +79,9 @@ def _read(scene: Scene, parts: Sequence[Head | Measure], forget: bool) -> Small:
             see(scene, part) if isinstance(part, Head) else measure(scene, part)
             for part in parts[start : start + step]
         ]
-        values[start : start + step] = np.array(rows).clip(-LARGEST_COUNT, LARGEST_COUNT)
+        np.array(rows).clip(
+            -LARGEST_COUNT, LARGEST_COUNT, values[start : start + step], casting="unsafe"
+        )
         if forget or step < len(parts):
             scene.cache.clear()
     return values.reshape(len(parts), scene.grid.size)

@@ -8,7 +8,7 @@ from relattice.arc.parts.base import Part
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.roles import Role, cells_in
-from relattice.arc.scene.scene import Scene
+from relattice.arc.scene.scene import Scene, memoized
 from relattice.arc.scene.segments import segments
 from relattice.arc.scene.steps import Choice
 
@@ -91,8 +91,12 @@ class Extent(Part):
         return self.count in (Count.NONE, Count.SIDE)
 
     def of(self, scene: Scene, axis: int) -> int:
-        base = self.side.of(scene, axis) * self.count.of(scene, axis)
-        return base * self.times // self.over + self.plus
+        return _base(scene, self.side, self.count, axis) * self.times // self.over + self.plus
+
+
+@memoized
+def _base(scene: Scene, side: Side, count: Count, axis: int) -> int:
+    return side.of(scene, axis) * count.of(scene, axis)
 
 
 def extents(demos: Demonstrations, axis: int) -> list[Extent]:
@@ -107,7 +111,7 @@ def _fitting(demos: Demonstrations, axis: int) -> Iterator[Extent]:
     forms: list[tuple[Side, Count]] = [(side, Count.NONE) for side in Side if side is not Side.NONE]
     forms += [(side, count) for count in list(Count)[1:] for side in (Side.OWN, Side.NONE)]
     for side, count in forms:
-        bases = [Extent(side, count).of(scene, axis) for scene in demos.scenes]
+        bases = [_base(scene, side, count, axis) for scene in demos.scenes]
         if not bases[0]:
             continue
         ratios = {Fraction(wanted[0], bases[0]): None, Fraction(1): None}

@@ -1,6 +1,7 @@
 """A canvas whose size is computed, filled by tiling, scaling or placing the input."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import product
 from typing import cast
 
@@ -19,6 +20,9 @@ MOST_EXTENTS = 3
 """Along each axis."""
 
 
+_lines = lru_cache(maxsize=2**12)(fill_lines)
+
+
 class Fill(Choice):
     TILED = "tiled", 1
     SCALED = "scaled", 1
@@ -35,8 +39,8 @@ class Fill(Choice):
     def lines(self, scene: Scene, axis: int, length: int) -> Numbers:
         """The line of the input that each line of the canvas reads."""
         if self is Fill.PERIODIC:
-            return fill_lines("tiled", period(scene, axis, True), length)
-        return fill_lines(cast(FillMode, self.name.lower()), scene.shape[axis], length)
+            return _lines("tiled", period(scene, axis, True), length)
+        return _lines(cast(FillMode, self.name.lower()), scene.shape[axis], length)
 
 
 FILLS = (*((fill, fill) for fill in Fill), (Fill.START, Fill.END), (Fill.END, Fill.START))

@@ -8,7 +8,7 @@ from relattice.arc.parts.base import Frame
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.motions import crossed
 from relattice.arc.scene.panels import Panels, blocks, changing, panels
-from relattice.arc.scene.scene import Index, Numbers, Scene
+from relattice.arc.scene.scene import Index, Numbers, Scene, memoized
 from relattice.arc.scene.steps import STRAIGHT, Axis, Choice
 from relattice.arc.scene.symmetries import period
 
@@ -24,6 +24,9 @@ class Lines(Choice):
     UNDIVIDED = "are no divider", 3
 
     def of(self, scene: Scene, axis: int) -> Numbers:
+        return _kept(scene, self, axis)
+
+    def find(self, scene: Scene, axis: int) -> Numbers:
         lines = scene.grid if axis == 0 else scene.grid.T
         bands = panels(scene).columns if axis else panels(scene).rows
         match self:
@@ -45,6 +48,11 @@ class Lines(Choice):
                 return blocks(lines).starts
             case Lines.UNDIVIDED:
                 return np.flatnonzero(bands.number >= 0)
+
+
+@memoized
+def _kept(scene: Scene, lines: Lines, axis: int) -> Numbers:
+    return lines.find(scene, axis)
 
 
 class Squeeze(Frame):

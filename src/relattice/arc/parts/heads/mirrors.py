@@ -7,7 +7,7 @@ from relattice.arc.parts.selection import Foreground, Selection, landmarks
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.motions import carry, first_foreground, turn_about
-from relattice.arc.scene.scene import NOWHERE, Index, Scene
+from relattice.arc.scene.scene import NOWHERE, Index, Scene, memoized
 from relattice.arc.scene.segments import segments
 from relattice.arc.scene.steps import SIDES, Choice, SideStep
 from relattice.lattice import DIHEDRAL, ROTATIONS, Dihedral
@@ -24,6 +24,7 @@ class Subgroup(Choice):
         return FLIPS if self is Subgroup.MIRRORS else ROTATIONS[1:]
 
 
+@memoized
 def about_box(scene: Scene, action: Dihedral, about: Selection) -> Index:
     box = about.box(scene)
     if box is None:

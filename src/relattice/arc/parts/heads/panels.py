@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from relattice.arc.parts.base import Head
+from relattice.arc.parts.base import Head, attend
 from relattice.arc.parts.selection import Extreme, Selection
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
@@ -70,7 +70,7 @@ class Link(Head):
         return map(cls, DIRECTIONS if divided(demos) else ())
 
     def mask(self, scene: Scene) -> Index:
-        ahead, behind = (Across(step, onward=True).mask(scene) for step in (self.step, -self.step))
+        ahead, behind = (attend(scene, Across(step, True)) for step in (self.step, -self.step))
         return agreeing(scene, ahead, behind)
 
 

@@ -9,7 +9,7 @@ from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.distances import closest, steps_to
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.neighbours import neighbours
-from relattice.arc.scene.scene import NOWHERE, Index, Scene
+from relattice.arc.scene.scene import NOWHERE, Index, Scene, memoized
 from relattice.arc.scene.segments import Segments, segments
 from relattice.arc.scene.votes import Reduction, elect, winners
 
@@ -18,8 +18,12 @@ SINGLE_COLOURED = (Grouping.PIECE, Grouping.PATCH, Grouping.COLOUR)
 
 def any_cell(scene: Scene, colours: Index) -> Index:
     """Cells that show these colours."""
-    whole = Segments(scene, np.zeros_like(scene.index))
-    return np.append(whole.witness[0], NOWHERE)[colours]
+    return _witnesses(scene).take(colours)
+
+
+@memoized
+def _witnesses(scene: Scene) -> Index:
+    return np.append(Segments(scene, np.zeros_like(scene.index)).witness[0], NOWHERE)
 
 
 class Vote(Head):
