@@ -16,6 +16,8 @@ DIHEDRAL_BITS = log2(len(DIHEDRAL))
 
 FAMILIES: dict[str, type["Part"]] = {}
 """Every kind of part by class name, which is how a saved rule refers to it."""
+ABSTRACT: set[type["Part"]] = set()
+"""The kinds that only group other families, and so cannot be in a rule."""
 
 
 class _Reusing(type):
@@ -38,13 +40,15 @@ class Part(metaclass=_Reusing):
     STATIC: ClassVar[bool] = False
     """Whether it depends on the grid's shape alone, which lets it be exported."""
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, abstract: bool = False) -> None:
         # Within one module it is the same family defined again, as in a notebook.
         if (home := FAMILIES.get(cls.__name__, cls).__module__) != cls.__module__:
             raise ValueError(f"{cls.__name__} already names a family in {home}; rename yours")
         cls.__hash__ = Part.__hash__  # type: ignore[method-assign]
         dataclass(frozen=True)(cls)
         FAMILIES[cls.__name__] = cls
+        if abstract:
+            ABSTRACT.add(cls)
 
     def __hash__(self) -> int:
         try:
@@ -85,7 +89,7 @@ class Part(metaclass=_Reusing):
         return _turned(self)
 
 
-class Head(Part):
+class Head(Part, abstract=True):
     """Hard attention: each cell of the canvas looks at one cell, and reads its colour."""
 
     READS_SOURCE: ClassVar[bool] = False
@@ -95,7 +99,7 @@ class Head(Part):
         raise NotImplementedError
 
 
-class Measure(Part):
+class Measure(Part, abstract=True):
     """A number for each cell of the canvas: a position, or a count pooled over a segment."""
 
     def read(self, scene: Scene) -> Numbers:
@@ -106,7 +110,11 @@ class Measure(Part):
         return {}
 
 
-class Frame(Part):
+class Painter(Measure, abstract=True):
+    """A measure whose numbers are colours, or `NO_COLOUR`, so that a clause can paint with it."""
+
+
+class Frame(Part, abstract=True):
     """A mask from a new canvas, of any size, to the layer's input."""
 
     FOLLOWS: ClassVar[bool] = True
@@ -163,10 +171,17 @@ def _field_bits(name: str, field: Any) -> float:
         return 1.5 if field else 0
     if isinstance(field, int):
         return COLOUR_BITS if name == "colour" else 1.5 * log2(1 + abs(field))
+    if type(field) is tuple:
+        return sum(item.bits for item in field)
     return DIHEDRAL_BITS if isinstance(field, Dihedral) else field.bits
 
 
 @lru_cache(maxsize=2**15)
 def _turned(part: Any) -> Any:
-    oriented = {name: field for name, field in vars(part).items() if hasattr(field, "turned")}
-    return replace(part, **{name: field.turned() for name, field in oriented.items()})
+    return replace(part, **{name: _field_turned(field) for name, field in vars(part).items()})
+
+
+def _field_turned(field: Any) -> Any:
+    if type(field) is tuple:
+        return tuple(map(_field_turned, field))
+    return field.turned() if hasattr(field, "turned") else field

@@ -12,7 +12,7 @@ Box = tuple[int, int, int, int]
 """Top, left, bottom and right, the last two included."""
 
 
-class Selection(Part):
+class Selection(Part, abstract=True):
     def find(self, scene: Scene) -> tuple[Segments, int] | None:
         raise NotImplementedError
 

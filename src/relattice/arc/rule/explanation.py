@@ -3,10 +3,9 @@
 from operator import eq, ge
 
 from relattice.arc.grids import COLOURS
-from relattice.arc.parts.base import Head, Measure
+from relattice.arc.parts.base import Head, Measure, Painter
 from relattice.arc.parts.frames.crop import Same
 from relattice.arc.parts.heads.actions import Here
-from relattice.arc.parts.measures.tables import Lookup
 from relattice.arc.rule.program import Clause, Condition, Paint, Plan, Program, Relation
 
 SEEN = (*COLOURS, "missing")
@@ -61,13 +60,13 @@ def _condition(test: Condition) -> str:
         return f"{test.subject} is {'under' if test.negated else 'at least'} {test.value}"
     if isinstance(test.value, Head):
         return f"{test.subject} {'differs from' if test.negated else 'matches'} {test.value}"
-    value = SEEN[test.value] if isinstance(test.subject, Head | Lookup) else test.value
+    value = SEEN[test.value] if isinstance(test.subject, Head | Painter) else test.value
     return f"{test.subject} {verb} {value}"
 
 
 def _paint(paint: Paint) -> str:
     if isinstance(paint, int):
         return f"write {COLOURS[paint]}"
-    if isinstance(paint, Lookup):
+    if isinstance(paint, Painter):
         return f"write {paint}"
     return "keep the cell" if paint == Here() else f"copy {paint}"

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from torch import nn
 
 from relattice.arc.grids import Colour
-from relattice.arc.parts.base import Frame, Head, Measure, Part
+from relattice.arc.parts.base import Frame, Head, Measure, Painter, Part
 from relattice.arc.parts.frames.crop import Same
 from relattice.arc.parts.heads.actions import Here
-from relattice.arc.parts.measures.tables import Lookup, check_reading
+from relattice.arc.parts.measures.tables import check_reading
 from relattice.arc.scene.steps import Choice
 
 QUARTER_TURNS = 4
 
-Paint = Head | Lookup | Colour
+Paint = Head | Painter | Colour
 """Copy what a head sees, or write a colour, from a table or outright."""
 
 
@@ -84,7 +84,7 @@ class Flaw(Part):
     predicted: Colour
 
 
-class Learned(Part):
+class Learned(Part, abstract=True):
     """A layer that gradient descent found. It is defined in `gradient`, which the exact method
     never imports."""
 

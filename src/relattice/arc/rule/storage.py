@@ -15,16 +15,14 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 import msgspec
 
 from relattice.arc.grids import MAX_SIDE
-from relattice.arc.parts import frames, heads, measures  # noqa: F401  (registers every family)
-from relattice.arc.parts.base import FAMILIES, Frame, Head, Measure, Part
-from relattice.arc.parts.selection import Selection
+from relattice.arc.parts import frames, heads, measures, objects  # noqa: F401  (registers every family)
+from relattice.arc.parts.base import ABSTRACT, FAMILIES, Part
 from relattice.arc.rule.migrations import FORMAT, from_format_1
-from relattice.arc.rule.program import Learned, Program
+from relattice.arc.rule.program import Program
 from relattice.arc.scene.steps import Choice, Step
 from relattice.files import read_json
 from relattice.lattice import Dihedral
 
-ABSTRACT = (Part, Head, Measure, Frame, Selection, Learned)
 Number = Annotated[int, msgspec.Meta(ge=-(MAX_SIDE**2), le=MAX_SIDE**2)]
 """What a plain `int` may hold: nothing that is counted on a grid is larger."""
 Chance = Annotated[float, msgspec.Meta(ge=0, le=1)]

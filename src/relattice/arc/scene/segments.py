@@ -85,6 +85,11 @@ def segments(scene: Scene, grouping: Grouping) -> Segments:
     return Segments(scene, label(scene, grouping))
 
 
+def fingerprints(grid: Grid, labels: Numbers) -> Numbers:
+    """As `Segments.fingerprints`, for labels that belong to no scene."""
+    return _fingerprint(grid, labels, _pool(grid, labels, int(labels.max()) + 1)[0])
+
+
 @njit(cache=True)
 def _pool(grid: Grid, labels: Numbers, count: int) -> tuple[Numbers, Numbers, Index]:
     height, width = grid.shape

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import TypeVar
 
-from relattice.arc.parts import frames, heads, measures  # noqa: F401  (registers every family)
+from relattice.arc.parts import frames, heads, measures, objects  # noqa: F401  (registers every family)
 from relattice.arc.parts.base import FAMILIES, Part
 from relattice.arc.scene.demonstrations import Demonstrations
 

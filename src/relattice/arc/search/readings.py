@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relattice.arc.grids import NO_COLOUR, Grid
-from relattice.arc.parts.base import Head, Measure, measure, see
+from relattice.arc.parts.base import Head, Measure, Painter, measure, see
 from relattice.arc.parts.heads.actions import Here
 from relattice.arc.parts.measures.derived import At
-from relattice.arc.parts.measures.tables import Lookup
 from relattice.arc.rule.program import QUARTER_TURNS
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.scene import Scene
@@ -41,7 +40,7 @@ class Readings:
         self.here = _side_by_side([scene.grid for scene in demos.scenes])
         self.background = _side_by_side([s.everywhere(s.background) for s in demos.scenes])
 
-        self.painters = [part for part in parts if isinstance(part, Head | Lookup)]
+        self.painters = [part for part in parts if isinstance(part, Head | Painter)]
         """The parts that give a colour, starting with the cell itself."""
         self.painters.sort(key=lambda part: part != Here())
         views = [Scene(t, s.background) if settled else s for s, t in demos]
@@ -49,7 +48,7 @@ class Readings:
         self.colours = np.hstack([_read(scene, self.painters, forget) for scene in views])
         self.colours[0] = self.here
 
-        counters = [part for part in parts if not isinstance(part, Head | Lookup)]
+        counters = [part for part in parts if not isinstance(part, Head | Painter)]
         likely = [] if settled else self._likely_heads(effort.described)
         self.counters = list(dict.fromkeys([*counters, *effort.allowed(At.describing(likely))]))
         self.numbers = np.hstack([_read(scene, self.counters, forget) for scene in demos.scenes])

@@ -10,9 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from relattice.arc.grids import Grid
-from relattice.arc.parts.base import attend, measure, see
+from relattice.arc.parts.base import Painter, attend, measure, see
 from relattice.arc.parts.heads.actions import Here
-from relattice.arc.parts.measures.tables import Lookup
 from relattice.arc.rule.layer import Layer
 from relattice.arc.rule.rule import Rule
 from relattice.arc.scene.scene import background_of
@@ -83,7 +82,7 @@ def _workings(rule: Rule, grid: Grid) -> Iterator[Subplot]:
             title, values = f"layer {number}: {part}", measure(canvas, part)
             yield (
                 Subplot(title, values)
-                if isinstance(part, Lookup)
+                if isinstance(part, Painter)
                 else Subplot(title, numbers=values)
             )
         state = layer(state, background)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from relattice.arc.grids import COLOUR_COUNT, COLOURS, NO_COLOUR
-from relattice.arc.parts.base import Head, Measure, measure, see
+from relattice.arc.parts.base import Head, Measure, Painter, measure, see
 from relattice.arc.parts.heads.actions import Here
 from relattice.arc.parts.heads.pools import Vote
 from relattice.arc.parts.heads.roles import Ranked
@@ -48,8 +48,8 @@ class Outline(Measure):
         return found.spread(found.outlines[:, 0] % (KEY_RANGE // 2))
 
 
-class Lookup(Measure):
-    """Gives a colour, so a clause can paint with it; `NO_COLOUR` for readings with no entry."""
+class Lookup(Painter):
+    """`NO_COLOUR` for readings with no entry."""
 
     keys: tuple[Key, ...]
     entries: tuple[tuple[int, ...], ...]
@@ -115,8 +115,8 @@ class Lookup(Measure):
 
 
 def check_reading(key: Key, reading: int) -> None:
-    """Heads and tables give a colour or none. Other measures give any number."""
-    if isinstance(key, Head | Lookup) and not 0 <= reading <= NO_COLOUR:
+    """Heads and painters give a colour or none. Other measures give any number."""
+    if isinstance(key, Head | Painter) and not 0 <= reading <= NO_COLOUR:
         raise ValueError(f"expected a colour, or {NO_COLOUR} for none, received {reading}")
 
 
