@@ -162,3 +162,15 @@ def test_a_grid_is_right_only_if_every_counted_cell_is():
     assert evaluate(copy, examples)[0] == 0.75
     history = train(copy, lambda *_: examples, Schedule(1, 4, 1e-3), alone=True)
     assert history.curve[0][2] == 0.75
+
+
+def test_betas_are_adams():
+    model, batch, betas = nn.Linear(3, 3), largest(16, torch.Generator()), (0.5, 0.8)
+    twin = copy.deepcopy(model)
+    train(model, lambda *_: batch, Schedule(5, 16, 0.1, decay=False), alone=True, betas=betas)
+    adam = torch.optim.Adam(twin.parameters(), 0.1, betas)
+    for _ in range(5):
+        adam.zero_grad()
+        nn.functional.cross_entropy(twin(*batch.inputs), batch.labels).backward()
+        adam.step()
+    torch.testing.assert_close(model.weight, twin.weight)

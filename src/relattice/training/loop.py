@@ -15,6 +15,7 @@ from relattice.training.schedule import Schedule
 from relattice.training.state import History, TrainingState
 from relattice.training.strategies import Distributed, SingleProcess, choose_strategy
 
+ADAM_BETAS = 0.9, 0.999  # torch's default
 # The processes agree this often on whether to stop.
 STEPS_BETWEEN_LOOKS = 10
 SECONDS_BETWEEN_CHECKPOINTS = 10.0
@@ -33,6 +34,7 @@ def train(
     on_progress: Callable[[int], None] = lambda step: None,
     penalty: Callable[[int], torch.Tensor] | None = None,
     alone: bool = False,
+    betas: tuple[float, float] = ADAM_BETAS,
 ) -> History:
     """Minimise cross-entropy with Adam, on the best device and every process of `torchrun`.
 
@@ -43,8 +45,10 @@ def train(
 
     `penalty(step)` is added to the loss that is minimised, but not to the recorded one.
     With `alone`, the model stays on its device and no other process takes part.
+    `betas` are Adam's: the lower they are, the sooner it forgets earlier gradients.
     """
     strategy = SingleProcess(model, schedule) if alone else choose_strategy(model, schedule)
+    strategy.adam.param_groups[0]["betas"] = betas
     state = TrainingState(model, strategy.adam, strategy.scaler, schedule, seed)
     if checkpoint and strategy.decide(checkpoint.exists):
         try:

@@ -25,7 +25,7 @@ class Lookup(CaseExperiment):
     def solve(self, run, case, data):
         self.solved.append(case)
         measures = {"drawn": torch.rand(()).item()} | ({"rare": 0.25} if case == "third" else {})
-        return CaseResult(SCORES[case], 1.0, measures)
+        return CaseResult(SCORES[case], 1.0, measures, observations={"steps": len(case)})
 
 
 def test_a_row_holds_each_case_and_their_means(tmp_path):
@@ -33,6 +33,7 @@ def test_a_row_holds_each_case_and_their_means(tmp_path):
     drawn = torch.rand((), generator=torch.Generator().manual_seed(RUN.seed)).item()
     assert (row.run, row.accuracy, row.cases) == (RUN, 0.625, SCORES)
     assert row.measures == pytest.approx({"drawn": drawn, "rare": 0.25})
+    assert row.observations == {"steps": 5.5}
 
 
 def test_a_stopped_run_solves_no_case_twice(tmp_path, monkeypatch):

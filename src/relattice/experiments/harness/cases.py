@@ -30,6 +30,7 @@ class CaseResult:
     measures: Mapping[str, float] = field(default_factory=dict)
     diverged: bool = False
     parameters: int = 0
+    observations: Mapping[str, float] = field(default_factory=dict)
 
 
 class CaseExperiment(Experiment[C], ABC):
@@ -81,16 +82,21 @@ def _timed(experiment: CaseExperiment, run: Run, case: str, data: Data) -> tuple
 
 
 def _mean(run: Run, outcomes: Mapping[str, CaseResult], seconds: float) -> Row:
-    """A measure's mean is over the cases that have it."""
     every = outcomes.values()
-    names = dict.fromkeys(name for each in every for name in each.measures)
     return Row(
         *run,
         accuracy=fmean(each.accuracy for each in every),
         in_distribution_accuracy=fmean(each.in_distribution_accuracy for each in every),
-        measures={n: fmean(e.measures[n] for e in every if n in e.measures) for n in names},
+        measures=_means([each.measures for each in every]),
         diverged=any(each.diverged for each in every),
         parameters=max(each.parameters for each in every),
         seconds=round(seconds, 1),
         cases={case: round(float(each.accuracy), 4) for case, each in outcomes.items()},
+        observations=_means([each.observations for each in every]),
     )
+
+
+def _means(figures: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Each figure's mean over the cases that have it."""
+    names = dict.fromkeys(name for each in figures for name in each)
+    return {name: fmean(each[name] for each in figures if name in each) for name in names}

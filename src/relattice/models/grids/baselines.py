@@ -40,11 +40,13 @@ class Baseline:
         batch_size: int,
         seed: int = 0,
         mixed_precision: Precision = "no",
+        model: nn.Module | None = None,
     ) -> nn.Module:
         """A new model, trained on these pairs and left in eval mode, on their device.
 
         Cells of `outputs` that hold -100 do not count. Only an `augmented` baseline permutes
         `colours`; the others take all pairs in each step, if a batch holds as many.
+        A `model` from an earlier call is trained further, in place of a new one.
         """
         whole = len(inputs) <= batch_size and not self.augmented
 
@@ -52,7 +54,7 @@ class Baseline:
             chosen = torch.randint(len(inputs), (count,), generator=generator)
             pairs = (inputs, outputs) if whole else (inputs[chosen], outputs[chosen])
             x, y = permute_colours(pairs, colours, generator) if self.augmented else pairs
-            return Examples((x, y) if isinstance(model, PixelCNN) else (x,), y)
+            return self.examples(x, y)
 
         schedule = Schedule(
             steps,
@@ -63,9 +65,14 @@ class Baseline:
         )
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            model = self.model((inputs.shape[1], inputs.shape[2]), vocab).to(inputs.device)
+            if model is None:
+                model = self.model((inputs.shape[1], inputs.shape[2]), vocab).to(inputs.device)
             train(model, draw, schedule, seed=seed, alone=True)
         return model.eval()
+
+    def examples(self, inputs: Tensor, outputs: Tensor) -> Examples:
+        """The pairs as the network takes them in training, where a PixelCNN reads the outputs."""
+        return Examples((inputs, outputs) if self.model is PixelCNN else (inputs,), outputs)
 
 
 BASELINES = {
