@@ -7,6 +7,7 @@ from jaxtyping import Bool, Float
 from torch import Tensor
 
 from relattice.functional.backend import Backend, wants_kernel
+from relattice.functional.inlay.indirection_cpu import indirection_on_cpu, plan_for_cpu
 from relattice.functional.inlay.kernel_operator import fused_propagate
 from relattice.functional.inlay.onednn import bmm
 from relattice.functional.inlay.propagation import Projected, edges, propagate
@@ -78,13 +79,23 @@ def indirection(
     """
     check_projections(x, query, key, mask)
     expect_shape("symbols", symbols, *x.shape[-2:])
-    heads = query.shape[0]
-    queries, keys = project(zero_padding(x, mask), query, key)
+    x = zero_padding(x, mask)
     if wants_kernel(backend):
-        output = fused_propagate(queries, keys, split_heads(symbols, heads), mask, causal)
-    else:
-        output = propagate(queries, keys, split_heads(_bind(symbols, mask), heads), causal)
-    return output.permute(1, 2, 0, 3).contiguous().view(x.shape)
+        sent = split_heads(symbols, query.shape[0])
+        return _join_heads(fused_propagate(*project(x, query, key), sent, mask, causal), x)
+    operands = x, query, key, _bind(symbols, mask)
+    if plan := plan_for_cpu(*operands):
+        return indirection_on_cpu(*operands, causal, plan, _unfused)
+    return _unfused(*operands, causal)
+
+
+def _unfused(x: Tensor, query: Tensor, key: Tensor, bound: Tensor, causal: bool) -> Tensor:
+    sent = split_heads(bound, query.shape[0])
+    return _join_heads(propagate(*project(x, query, key), sent, causal), x)
+
+
+def _join_heads(output: Float[Tensor, "heads batch objects slice"], like: Tensor) -> Tensor:
+    return output.permute(1, 2, 0, 3).contiguous().view(like.shape)
 
 
 def adjacency(
@@ -118,16 +129,18 @@ def project(x: Tensor, query: Tensor, key: Tensor) -> tuple[Projected, Projected
     rows, leading, scale = views.flatten(1, 2), (heads, batch, objects), width**-0.5
     if _fold_is_cheaper(batch, objects, features, width):
         return bmm(rows, bmm(query, key.mT) * scale).view(*leading, features), views
-    queries, keys = bmm(rows, query) * scale, bmm(rows, key)
-    return queries.view(*leading, width), keys.view(*leading, width)
+    queries = bmm(rows, query) * scale
+    if features < width:  # `(XQ Kᵀ) Xᵀ` compares the objects in the narrower space.
+        return bmm(queries, key.mT).view(*leading, features), views
+    return queries.view(*leading, width), bmm(rows, key).view(*leading, width)
 
 
 def _fold_is_cheaper(batch: int, objects: int, features: int, width: int) -> bool:
-    """Whether `X (QKᵀ) Xᵀ` takes fewer multiplications than `XQ (XK)ᵀ`."""
+    """Whether `X (QKᵀ) Xᵀ` takes fewer multiplications than any order that starts with `XQ`."""
     if is_exporting():
         return features <= width  # An exported program serves every batch size and length.
     folded = features**2 * width + batch * objects * features * (features + objects)
-    return folded < batch * objects * width * (2 * features + objects)
+    return folded < batch * objects * (2 * features * width + objects * min(features, width))
 
 
 def split_heads(x: Tensor, heads: int) -> Float[Tensor, "heads batch objects slice"]:

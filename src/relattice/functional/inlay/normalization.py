@@ -4,6 +4,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
+from relattice.functional.inlay.normalization_cpu import context_norm_on_cpu, suits_cpu_kernel
 from relattice.functional.modes import working_dtype
 from relattice.functional.padding import check_objects, zero_padding
 from relattice.lattice.shapes import expect_shape
@@ -70,6 +71,15 @@ def context_norm(
             [ 1.,  0.]])
     """
     _check_shapes(x, gain, shift, mask)
+    if not causal and suits_cpu_kernel(x, gain, shift, mask):
+        return context_norm_on_cpu(x, gain, shift, mask, unfused_context_norm)
+    return unfused_context_norm(x, gain, shift, mask, causal)
+
+
+def unfused_context_norm(
+    x: Tensor, gain: Tensor, shift: Tensor, mask: Tensor | None = None, causal: bool = False
+) -> Tensor:
+    """`context_norm` by PyTorch's own operations, and without the checks."""
     values = x.to(working_dtype(x))
     # Measured from the first real object, a constant feature is exactly zero. Otherwise the
     # rounding error of its mean would be divided by √EPSILON.

@@ -47,10 +47,12 @@ def propagate(
     keys, symbols = keys.to(queries.dtype), symbols.to(queries.dtype)
     store = torch.is_grad_enabled() and count_edges(queries) <= MAX_STORED_EDGES
     heads = _heads_at_once(queries)
+    # `apply` costs as much as ten small operations.
+    run = _Propagation.apply if torch.is_grad_enabled() else _Propagation.forward
     if heads >= len(queries):
-        return _Propagation.apply(queries, keys, symbols, causal, store)[0]
+        return run(queries, keys, symbols, causal, store)[0]
     groups = zip(queries.split(heads), keys.split(heads), symbols.split(heads), strict=True)
-    return torch.cat([_Propagation.apply(*group, causal, store)[0] for group in groups])
+    return torch.cat([run(*group, causal, store)[0] for group in groups])
 
 
 def _heads_at_once(queries: Tensor) -> int:

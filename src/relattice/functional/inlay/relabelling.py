@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import cosine_similarity, embedding_bag, normalize, one_hot
 
 from relattice.functional.inlay.neighbours import spread
-from relattice.functional.inlay.normalization import context_norm
+from relattice.functional.inlay.normalization import unfused_context_norm
 from relattice.functional.inlay.propagation import propagate
 
 Scores = Float[Tensor, "objects classes"]
@@ -66,7 +66,8 @@ def principal_keys(features: Float[Tensor, "objects dim"], most: int) -> Keys:
     weight = axes.T / components.std(0, correction=0)[:, None]
     gain = weight.new_ones(len(weight))
     # Scaled first, or those of a close-knit set would be small beside context norm's epsilon.
-    normed = context_norm(components / components.std(), gain, torch.zeros_like(gain))
+    # For this one call, loading the kernel would cost more than it saves.
+    normed = unfused_context_norm(components / components.std(), gain, torch.zeros_like(gain))
     return Keys(normalize(normed), weight, -weight @ mean)
 
 

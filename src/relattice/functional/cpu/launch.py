@@ -1,0 +1,82 @@
+"""Which tensors a CPU kernel may take, and how it is called.
+
+A kernel is a C function, which PyTorch's `parallel_for` runs. So it follows `set_num_threads`, and
+does not compete for cores with threads that are waiting for PyTorch's next operation.
+"""
+
+import ctypes
+from array import array
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from relattice.functional.modes import is_traced
+
+# The kernels were designed for the vector registers of these, and timed on no others.
+INSTRUCTION_SETS = ("AVX2", "AVX512")
+SUPPORTED = torch.backends.cpu.get_cpu_capability() in INSTRUCTION_SETS
+# Kernels work on so many floats at once, and are quickest on rows of a multiple of that.
+LANES = 16
+
+
+def _dispatch_keys(inference: bool) -> int:
+    with torch.inference_mode(inference):
+        return torch._C._dispatch_keys(torch.empty(0, device="cpu")).raw_repr()
+
+
+# Any other key says that a tensor is not simply its memory: it is batched, sparse, fake, lazily
+# zero, or on another device.
+PLAIN_KEYS = _dispatch_keys(False), _dispatch_keys(True)
+PLAIN_TYPES = Tensor, torch.nn.Parameter
+# A tensor is passed as its address, its size and its last two axes.
+ABSENT = 0, 0, 1, 1
+
+
+def is_plain(*tensors: Tensor) -> bool:
+    """Whether a kernel may read these tensors' memory, unseen by PyTorch. Nothing may be tracing
+    or recasting the operations that it stands for."""
+    if (
+        is_traced()
+        or not SUPPORTED
+        or torch._C._is_tracing()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_torch_function_mode_enabled()
+        or torch.is_autocast_enabled("cpu")
+    ):
+        return False
+    for x in tensors:
+        if type(x) not in PLAIN_TYPES or torch._C._dispatch_keys(x).raw_repr() not in PLAIN_KEYS:
+            return False
+    return True
+
+
+def threads_for(work: int, least_work: int) -> int:
+    """As many as PyTorch uses, unless each would get less than is worth waking it for."""
+    return min(torch.get_num_threads(), max(1, work // least_work))
+
+
+def launch(kernel: Callable[[], Any], threads: int, flags: int, *tensors: Tensor | None) -> None:
+    """Run a function that `compiling.kernel` made, once for each of so many threads.
+
+    The tensors must be contiguous. They go by address since `Tensor.numpy` is slower, and forbids
+    resizing the tensor ever after.
+    """
+    arguments = array("q", (threads, flags))
+    for x in tensors:
+        arguments.extend(ABSENT if x is None else (x.data_ptr(), x.numel(), *(1, *x.shape)[-2:]))
+    if _parallel_for()(0, threads, 1, kernel().address, arguments.buffer_info()[0]):
+        raise RuntimeError(f"PyTorch could not run the kernel {kernel.__name__}")
+
+
+@cache
+def _parallel_for() -> Callable[..., int]:
+    """It is part of PyTorch's stable C interface, and has no Python binding."""
+    folder = Path(torch.__file__).parent / "lib"
+    library = next(path for path in folder.glob("*torch_cpu.*") if path.suffix != ".lib")
+    function = ctypes.CDLL(str(library)).torch_parallel_for
+    function.argtypes = [*[ctypes.c_int64] * 3, *[ctypes.c_void_p] * 2]
+    return function
