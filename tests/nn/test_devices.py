@@ -9,6 +9,7 @@ from torch.utils._pytree import tree_leaves
 
 from relattice import LatFormer
 from relattice.lattice import Translation
+from tests.nn.host_copies import host_copies
 from tests.nn.layer_table import CASES, every_layer, make, results
 
 
@@ -63,3 +64,36 @@ def test_all_of_a_layer_follows_its_weights_to_another_device(name, assigned):
     with OnOneDevice():
         output = layer(*[x.to("meta") for x in inputs])
     assert output.is_meta and output.shape == shape
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        lambda x: torch.ones(2).to(x),
+        lambda x: x.copy_(torch.ones(2)),
+        lambda x: x[torch.tensor([0])],
+        lambda x: x[[0]],
+        lambda x: x.new_tensor([1, 2]),
+        lambda x: torch.tensor([1, 2], device=x.device),
+    ],
+)
+def test_the_simulation_sees_each_way_to_copy(copy):
+    x = torch.ones(2, device="meta")
+    with host_copies() as copies:
+        torch.as_tensor(2 * x)[0]
+        assert not copies
+        copy(x)
+    assert copies
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name.endswith("-soft")])
+def test_a_training_step_copies_nothing_to_the_device(name):
+    layer, inputs = make(name)
+    layer, inputs = layer.to("meta"), [x.to("meta") for x in inputs]
+    with torch.inference_mode():  # What this pass leaves on the device must serve training too.
+        layer(*inputs)
+    with host_copies() as copies:
+        results(layer, layer, inputs)
+        if isinstance(layer, LatFormer):
+            layer.description_length()
+    assert copies == []

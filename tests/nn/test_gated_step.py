@@ -34,8 +34,8 @@ def test_each_action_along_an_axis_is_a_convolution(size):
         kernels[Downscale(1, factor)] = taps(line - line * factor) * (line * factor < size)[:, None]
     for action, kernel in kernels.items():
         step = GatedStep([action], (1, size))
-        last = torch.eye(len(step.actions))[-1]
-        assert torch.equal(step.soft(last).dense(), convolve_identity(kernel)), action
+        last = torch.eye(len(step.actions))[None, -1:]
+        assert torch.equal(step.soft(last)[0], convolve_identity(kernel)), action
 
 
 @pytest.mark.parametrize("size", [2, 3, 4])
@@ -50,4 +50,4 @@ def test_rotations_are_repeated_convolutions(size):
 def test_a_soft_gate_is_one_convolution_with_the_gate_as_its_kernel():
     step = GatedStep([Translation(0, offset, cyclic=True) for offset in range(7)], (1, 7))
     gate = torch.randn(7).softmax(0)
-    assert_close(step.soft(gate).dense(), convolve_identity(gate.expand(7, 7)))
+    assert_close(step.soft(gate.view(1, 1, 7))[0], convolve_identity(gate.expand(7, 7)))

@@ -29,6 +29,17 @@ def is_exporting() -> bool:
     return torch.compiler._is_exporting_flag
 
 
+def is_readable(tensor: Tensor) -> bool:
+    """Whether an op may choose its path by the tensor's values. On a GPU it would have to wait for
+    them, and a tracer would record one path for all inputs."""
+    return (
+        not is_traced()
+        and tensor.is_cpu
+        and type(tensor) in (Tensor, torch.nn.Parameter)
+        and not (torch._C._is_tracing() or torch._C._len_torch_dispatch_stack())
+    )
+
+
 def working_dtype(tensor: Tensor) -> torch.dtype:
     """At least float32: a product of soft gates underflows half precision."""
     return torch.promote_types(tensor.dtype, torch.float32)

@@ -79,8 +79,7 @@ def count_votes(
     if weights is not None:
         shown = shown * weights.unsqueeze(3)
         background, foreground, missing = (x * weights for x in (background, foreground, missing))
-    pairs = head_pairs(heads)
-    first, second = torch.tensor(pairs, device=shown.device).unbind(1)
+    first, second = torch.triu_indices(heads, heads, device=shown.device)  # As in `head_pairs`.
     kinds = torch.cat([foreground, background], dim=2)
     both = kinds.index_select(2, first) * kinds.index_select(2, second + heads * (first == second))
 

@@ -147,3 +147,48 @@ class MaskSum(Mask):
         terms = tuple(second._after(term) for second in self.terms for term in first.terms)
         weights = self.weights.unsqueeze(-1) * first.weights.unsqueeze(-2)
         return MaskSum(terms, weights.flatten(-2))
+
+
+class StackedSum(MaskSum):
+    """A `MaskSum` whose terms were computed together, and stay in one tensor for each axis.
+
+    Taking them apart and stacking them again would cost more than attention on a small lattice.
+    All have the same batch axes. Those from `plain` on are transposed, if the lattice is square.
+    """
+
+    def __init__(
+        self,
+        rows: Float[Tensor, "*batch terms height height"],
+        columns: Float[Tensor, "*batch terms width width"],
+        weights: Float[Tensor, "*batch terms"],
+        plain: int,
+    ) -> None:
+        self.rows, self.columns, self.plain = rows, columns, plain
+        object.__setattr__(self, "weights", weights)
+
+    @property
+    def terms(self) -> tuple[LatticeMask, ...]:  # type: ignore[override]
+        factors = enumerate(zip(self.rows.unbind(-3), self.columns.unbind(-3), strict=True))
+        return tuple(LatticeMask(*pair, number >= self.plain) for number, pair in factors)
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        return tuple(self.weights.shape[:-1])
+
+    @property
+    def shapes(self) -> tuple[Shape, Shape]:
+        shape = self.rows.shape[-1], self.columns.shape[-1]
+        return shape, shape
+
+    def row_sums(self) -> Float[Tensor, "*batch height width"]:
+        """How much each output cell attends to in all."""
+        rows = self.weights.unsqueeze(-1) * self.rows.sum(-1)
+        return (rows.unsqueeze(-1) * self.columns.sum(-1).unsqueeze(-2)).sum(-3)
+
+    def stacks(self) -> list[Stack]:
+        rows = self.weights.view(*self.weights.shape, 1, 1) * self.rows
+        sizes = [self.plain, self.weights.shape[-1] - self.plain]
+        if not sizes[1]:
+            return [Stack(rows, self.columns, False)]
+        kinds = zip(rows.split(sizes, -3), self.columns.split(sizes, -3), strict=True)
+        return [Stack(*pair, bool(number)) for number, pair in enumerate(kinds)]

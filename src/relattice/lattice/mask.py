@@ -47,6 +47,11 @@ def expect_integers(name: str, tensor: Tensor) -> None:
         raise TypeError(f"{name}: expected integers, received {tensor.dtype}")
 
 
+def as_dtype(tensor: Tensor, dtype: torch.dtype) -> Tensor:
+    """`tensor.to(dtype)`, which takes as long as a small operation even when it does nothing."""
+    return tensor if tensor.dtype == dtype else tensor.to(dtype)
+
+
 def matmul(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right`. On one batch axis, `@` adds five reshapes that cost as much as a small
     product does."""

@@ -33,6 +33,14 @@ def broadcast_batches(**batches: Sequence[int]) -> tuple[int, ...]:
     >>> broadcast_batches(tokens=(4, 1), mask=(3,))
     (4, 3)
     """
+    first: Sequence[int] = ()
+    for batch in batches.values():
+        if not first:
+            first = batch
+        elif batch and (len(batch) != len(first) or tuple(batch) != tuple(first)):
+            break
+    else:  # The usual case, in a third of the time.
+        return tuple(first)
     result = [1] * max(len(batch) for batch in batches.values())
     for batch in batches.values():
         for axis in range(-len(batch), 0):
@@ -59,11 +67,12 @@ def lattice_shape(shape: Sequence[int]) -> Shape:
 
 def _fits(shape: Sequence[int], axes: tuple[Axis, ...]) -> bool:
     batched = len(axes) > 0 and axes[0] is ...
-    named = axes[1:] if batched else axes
-    if len(shape) < len(named) or (len(shape) > len(named) and not batched):
+    count = len(axes) - batched
+    if len(shape) < count or (len(shape) > count and not batched):
         return False
-    for size, axis in zip(shape[len(shape) - len(named) :], named, strict=True):
-        if not isinstance(axis, str) and size != (axis[1] if isinstance(axis, tuple) else axis):
+    for place in range(-count, 0):
+        axis = axes[place]
+        if type(axis) is not str and shape[place] != (axis[1] if type(axis) is tuple else axis):
             return False
     return True
 

@@ -11,21 +11,22 @@ from relattice.lattice import (
     EXPERTS,
     IDENTITY,
     Action,
-    Dihedral,
     Expert,
     Frame,
     IndexMap,
-    LatticeMask,
     Mask,
     MaskSum,
     simplify,
 )
 from relattice.lattice.experts import split_experts
-from relattice.lattice.shapes import lattice_shape
+from relattice.lattice.factored import StackedSum
+from relattice.lattice.mask import as_dtype
+from relattice.lattice.shapes import Shape, lattice_shape
 from relattice.nn.exact_gates import best_choices
 from relattice.nn.gated_step import GatedStep
 from relattice.nn.gates import INITIAL_NOISE, Gates, GateSource
 from relattice.nn.restarts import growing_noise
+from relattice.nn.tables import Tables
 from relattice.nn.weights import Device
 
 # Every choice keeps a share of this much, so a gate never rounds to an exact 0 or 1 and masks
@@ -102,7 +103,9 @@ class MaskGenerator(nn.Module):
         self.gates = Gates(
             initial, heads, gates, dim, context_dim, noise, device=device, dtype=dtype
         )
-        self.to(self.gates.constant.device)  # The steps' tables join the weights.
+        self.plain = sum(not branch.transpose for branch in self.branches)
+        self.turns = _turn_tables(self.branches, self.shape)
+        self.to(self.gates.constant.device)  # The tables join the weights.
 
     def forward(
         self,
@@ -158,20 +161,19 @@ class MaskGenerator(nn.Module):
 
     def _logits(self, cells: Tensor | None, valid: Tensor | None, context: Tensor | None) -> Tensor:
         logits = self.gates(cells, valid, context)
-        return logits.to(working_dtype(logits)).unflatten(-1, (len(self.branches), -1))
+        return as_dtype(logits, working_dtype(logits)).unflatten(-1, (len(self.branches), -1))
 
     def _soft(self, logits: Tensor) -> MaskSum:
+        """Every branch of every head at once, since the number of operations sets the time."""
+        order, *turns = self.turns.on(logits.device)
+        terms = logits.shape[:-1]
+        logits = logits.index_select(-2, order).view(-1, 1, logits.shape[-1])
         turn, *later = logits.split([1, *self.choices], dim=-1)
-        mask = IDENTITY.mask(self.shape, logits.device)
-        rows, columns = (
-            factor.to(logits.dtype).expand(*turn.shape[:-1], -1, -1)
-            for factor in (mask.rows, mask.columns)
-        )
+        factors = [as_dtype(x, logits.dtype).expand(*terms, -1, -1).flatten(0, -3) for x in turns]
         for step, own in zip(self._steps(), later, strict=True):
-            mask = step.soft(_gate(own))
-            rows, columns = mask.rows @ rows, mask.columns @ columns
-        branches = zip(self.branches, rows.unbind(-3), columns.unbind(-3), strict=True)
-        return MaskSum(tuple(_turned(*branch) for branch in branches), _gate(turn.squeeze(-1)))
+            factors[step.axis] = step.soft(_gate(own)).bmm(factors[step.axis])
+        rows, columns = (factor.view(*terms, *factor.shape[1:]) for factor in factors)
+        return StackedSum(rows, columns, _gate(turn.view(terms)), self.plain)
 
     def _choose(self, logits: Tensor) -> list[Tensor]:
         """The orientation of the likeliest branch, then the likeliest choice of its gates."""
@@ -196,10 +198,13 @@ class MaskGenerator(nn.Module):
 
 
 def _gate(logits: Tensor) -> Tensor:
-    return (1 - GATE_FLOOR) * logits.softmax(-1) + GATE_FLOOR / logits.shape[-1]
+    shares = logits.softmax(-1)
+    return shares.lerp(shares.new_full((), 1 / logits.shape[-1]), GATE_FLOOR)
 
 
-def _turned(first: Dihedral, rows: Tensor, columns: Tensor) -> LatticeMask:
-    """`LatticeMask(rows, columns) @ first.mask(shape)`, with no matrix product."""
-    rows = rows.flip(-1) if first.flip_rows else rows
-    return LatticeMask(rows, columns.flip(-1) if first.flip_columns else columns, first.transpose)
+def _turn_tables(branches: Sequence[Action], shape: Shape) -> Tables:
+    """The order that puts the transposed branches last, and their rows and columns in it."""
+    masks = [branch.mask(shape, torch.device("cpu")) for branch in branches]
+    order = torch.tensor([mask.transpose for mask in masks], device="cpu").argsort(stable=True)
+    rows, columns = zip(*[(mask.rows, mask.columns) for mask in masks], strict=True)
+    return Tables(order, torch.stack(rows)[order], torch.stack(columns)[order])

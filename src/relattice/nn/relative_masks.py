@@ -10,11 +10,13 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from relattice.functional.modes import without_autocast, working_dtype
+from relattice.functional.modes import is_traced, without_autocast, working_dtype
 from relattice.lattice import GateChoice, Layout, MaskSum, Move
 from relattice.lattice.layout import GATES, moves_by_gate, same_size_matrices
+from relattice.lattice.shapes import Shape
 from relattice.nn.gates import ABSENT, Gates, GateSource
 from relattice.nn.restarts import growing_noise
+from relattice.nn.tables import Tables
 from relattice.nn.weights import Factory
 
 LOGITS_A_BIT = 1.4
@@ -56,11 +58,14 @@ class RelativeMasks(nn.Module):
         self.traits = _trait_table(self.moves)
         self.sizes = [2, self.bits.numel(), len(self.traits)]
         usable = self.bits.new_tensor([all(self.moves[:2]), all(self.moves[2:])])
-        branches = ABSENT * (1 - usable) - LOGITS_A_BIT * usable.new_tensor([0, TRANSPOSE_BITS])
+        branch_bits = usable.new_tensor([0, TRANSPOSE_BITS])
+        branches = ABSENT * (1 - usable) - LOGITS_A_BIT * branch_bits
         initial = self._join(branches, self.start)
         noise = growing_noise(*TRAIT_NOISE, restarts).repeat(1, len(initial))
         noise[:, :2], noise[:, 2 : 2 + self.bits.numel()] = BRANCH_NOISE, MOVE_NOISE
         self.gates = Gates(initial, heads, gates, dim, context_dim, noise, **factory)
+        self.tables = Tables(self.traits, self.bits, branch_bits).to(self.gates.constant.device)
+        self._latest_size: dict[Shape, Tables] = {}
 
     def forward(
         self, cells: Tensor, valid: Tensor, context: Tensor | None, layout: Layout
@@ -79,7 +84,7 @@ class RelativeMasks(nn.Module):
                     "received none: pass layout=model.layout(grids, sizes)"
                 )
             sides = index(height), index(width)  # A traced program serves this size only.
-            matrices = [_same_size(self, n, *sides).to(planes.device) for n in range(len(GATES))]
+            matrices = self._same_size_matrices(sides, planes.device)
             return Layout(tuple(matrices), planes.new_ones(1, *sides, dtype=torch.bool))
         if [each.shape[1] for each in layout.matrices] != [len(own) for own in self.moves]:
             raise ValueError("layout: expected one for this model's moves, received another's")
@@ -120,8 +125,9 @@ class RelativeMasks(nn.Module):
         logits = self.gates.constant_logits()
         with without_autocast(logits):
             branches, moves = self._shares(logits.detach() if self.hard else logits, hard=False)
-        bits = (moves * (self.bits.to(moves) - _log2(moves))).sum(-1)
-        bits = bits.unflatten(-1, (2, 2)).sum(-1) + moves.new_tensor([0, TRANSPOSE_BITS])
+        _, move_bits, branch_bits = self.tables.on(moves.device)
+        bits = (moves * (move_bits - _log2(moves))).sum(-1)
+        bits = bits.unflatten(-1, (2, 2)).sum(-1) + branch_bits
         return (branches * (bits - _log2(branches))).view(len(self.pool), -1).sum(1)
 
     def favour(self, logit: Callable[[GateChoice], float], heads: slice = slice(None)) -> None:
@@ -146,6 +152,17 @@ class RelativeMasks(nn.Module):
         """Of the branches and of the moves, under hardened free gates."""
         return self._shares(self.gates.constant_logits(), hard=True)
 
+    def _same_size_matrices(self, shape: Shape, device: torch.device) -> list[Tensor]:
+        """A training loop asks for the same at each step, so the latest stay on the device."""
+        gates = range(len(GATES))
+        if is_traced():
+            return [_same_size(self, gate, *shape).to(device) for gate in gates]
+        if (tables := self._latest_size.get(shape)) is None:
+            with torch.inference_mode(False):
+                tables = Tables(*[_same_size(self, gate, *shape).detach() for gate in gates])
+            self._latest_size = {shape: tables}
+        return tables.on(device)
+
     def _join(self, branches: Tensor, moves: Tensor) -> Tensor:
         """A head's logits in a row, with 0 for the traits."""
         return nn.functional.pad(
@@ -154,7 +171,8 @@ class RelativeMasks(nn.Module):
 
     def _shares(self, logits: Tensor, hard: bool, jitter: float = 0.0) -> tuple[Tensor, Tensor]:
         branches, moves, traits = logits.to(working_dtype(logits)).split(self.sizes, dim=-1)
-        moves = (moves + traits @ self.traits.to(traits)).unflatten(-1, self.bits.shape)
+        marks = self.tables.on(traits.device)[0].to(traits.dtype)
+        moves = (moves + traits @ marks).unflatten(-1, self.bits.shape)
         if hard:
             heads = logits.shape[-2] // len(self.pool)
             least = moves.new_tensor(self.pool).log().repeat_interleave(heads)[:, None]

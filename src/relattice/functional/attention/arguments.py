@@ -4,8 +4,10 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
-from relattice.functional.modes import without_autocast, working_dtype
+from relattice.functional.modes import is_readable, without_autocast, working_dtype
 from relattice.lattice import IndexMap, Mask, expect_shape
+from relattice.lattice.factored import StackedSum
+from relattice.lattice.mask import as_dtype
 
 
 def mask_shape(mask: Mask | Tensor) -> tuple[int, ...]:
@@ -46,13 +48,6 @@ def multiply(
     return planes @ mask.to(planes.dtype).mT
 
 
-def coverage(
-    mask: Mask | Tensor, cells: Float[Tensor, "*batch cells"]
-) -> Float[Tensor, "*batch out_cells"]:
-    """How much of each output cell's row of the mask falls on the cells marked 1."""
-    return multiply(mask, cells.unsqueeze(-2)).squeeze(-2)
-
-
 def covered_share(
     mask: Mask | Tensor, valid: Bool[Tensor, "*batch cells"] | None, like: Tensor
 ) -> Float[Tensor, "*batch out_cells 1"]:
@@ -61,20 +56,48 @@ def covered_share(
     Layers scale their attention by it. Renormalising alone would let a trace of another action
     fill the cells that a shift leaves empty, and hardening would then change the output.
     """
-    real = like.new_ones(mask_shape(mask)[-1]) if valid is None else valid
+    dtype = working_dtype(like)
     with without_autocast(like):
-        return coverage(mask, real.to(working_dtype(like))).unsqueeze(-1).to(like.dtype)
+        if valid is not None:
+            shares = multiply(mask, valid.to(dtype).unsqueeze(-2)).mT
+        elif isinstance(mask, StackedSum):
+            shares = mask.row_sums().view(*mask.batch_shape, mask_shape(mask)[-2], 1)
+        else:
+            shares = multiply(mask, like.new_ones(1, mask_shape(mask)[-1], dtype=dtype)).mT
+    return as_dtype(shares, like.dtype)
 
 
 def gather_cells(
     values: Float[Tensor, "*batch cells dim"],
     mask: IndexMap,
     valid: Bool[Tensor, "*batch cells"] | None,
+    batch: tuple[int, ...],
 ) -> Float[Tensor, "*batch out_cells dim"]:
-    """Attention under a hard mask. A softmax over one cell is 1, so this is a copy."""
-    # Number the rows of all samples in one run, after a row of zeros for "nothing": whole rows
-    # then move by `index_select`, many times faster than an element-wise `gather`.
-    table = torch.cat([values.new_zeros(1, values.shape[-1]), values.flatten(0, -2)])
-    numbers = torch.arange(1, table.shape[0], device=values.device).view(values.shape[:-1])
-    chosen = mask.gather(numbers if valid is None else numbers * valid)
-    return table.index_select(0, chosen.flatten()).view(*chosen.shape, values.shape[-1])
+    """Attention under a hard mask. A softmax over one cell is 1, so this is a copy.
+
+    The rows of all samples are numbered in one run. Whole rows then move by `index_select`, many
+    times faster than an element-wise `gather`.
+    """
+    *own, cells, dim = values.shape
+    if valid is None and _reads_only_cells(mask.index, cells):
+        table, chosen = values.flatten(0, -2), as_dtype(mask.index, torch.long)
+        if len(table) != cells:
+            chosen = chosen + torch.arange(0, len(table), cells, device="cpu").view(*own, 1, 1)
+        shape = *chosen.shape[:-2], chosen.shape[-2] * chosen.shape[-1]
+    else:
+        # After a row of zeros, for "nothing".
+        table = torch.cat([values.new_zeros(1, dim), values.flatten(0, -2)])
+        numbers = torch.arange(1, table.shape[0], device=values.device).view(*own, cells)
+        chosen = mask.gather(numbers if valid is None else numbers * valid)
+        shape = tuple(chosen.shape)
+    output = table.index_select(0, chosen.flatten()).view(*shape, dim)
+    if len(shape) == len(batch) + 1 and shape[:-1] == batch:
+        return output
+    return output.expand(*batch, shape[-1], dim).contiguous()
+
+
+def _reads_only_cells(index: Tensor, cells: int) -> bool:
+    if not (is_readable(index) and index.numel()):
+        return False
+    least, most = index.aminmax()
+    return least.item() >= 0 and most.item() < cells

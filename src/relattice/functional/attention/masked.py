@@ -58,8 +58,7 @@ def masked_attention(
     if wants_kernel(backend) and isinstance(mask, (LatticeMask, MaskSum)):
         return fused_attention(q, k, v, mask, valid, batch)
     if isinstance(mask, IndexMap):
-        output = gather_cells(v, mask, valid)
-        return output.expand(*batch, *output.shape[-2:]).contiguous()
+        return gather_cells(v, mask, valid, batch)
     attend = partial(banded_attention, batch=batch) if isinstance(mask, Mask) else _dense_attention
     return _attend_safely(attend, q, k, v, mask, valid)
 

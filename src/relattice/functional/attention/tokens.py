@@ -3,7 +3,6 @@
 import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
-from torch.nn.functional import embedding
 
 from relattice.functional.attention.arguments import (
     dense_mask,
@@ -16,7 +15,7 @@ from relattice.functional.attention.softmax import masked_softmax
 from relattice.functional.attention.token_readout import finite_scores, read_tokens
 from relattice.functional.modes import without_autocast, working_dtype
 from relattice.lattice import IndexMap, Mask, expect_shape
-from relattice.lattice.mask import expect_integers
+from relattice.lattice.mask import as_dtype, expect_integers
 from relattice.lattice.shapes import broadcast_batches
 
 
@@ -51,8 +50,7 @@ def token_attention(
     batch = _check(tokens, scores, values, mask, valid, query_tokens)
     tokens = tokens if valid is None else tokens * valid
     if isinstance(mask, IndexMap):
-        output = gather_cells(look_up(values, tokens), mask, valid)
-        return output.expand(*batch, *output.shape[-2:]).contiguous()
+        return gather_cells(look_up(values, tokens), mask, valid, batch)
 
     dtype = working_dtype(values)
     with without_autocast(values):
@@ -100,7 +98,7 @@ def look_up(table: Float[Tensor, "vocab dim"], tokens: Tensor) -> Tensor:
     """`table[tokens]`, with a clear error for tokens outside the vocabulary."""
     expect_integers("tokens", tokens)
     try:
-        return embedding(tokens.long(), table)
+        return torch.embedding(table, as_dtype(tokens, torch.long))
     except IndexError as error:
         received = f"{tokens.min()} to {tokens.max()}"
         raise ValueError(f"tokens: expected 0 to {len(table) - 1}, received {received}") from error
