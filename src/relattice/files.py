@@ -62,7 +62,7 @@ def _without_repeats(items: list[tuple[str, Any]]) -> dict[str, Any]:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For parsing, importing and searching, which make many objects and little garbage to look for."""
+    """For parsing, importing and searching, which make many objects and little garbage."""
     was_running = gc.isenabled()
     gc.disable()
     try:

@@ -1,8 +1,8 @@
 """Moving segments as rigid bodies."""
 
 import numpy as np
-from numba import njit
 
+from relattice.arc.scene.kernels import kernel
 from relattice.arc.scene.motions import carry
 from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene
 from relattice.arc.scene.segments import Segments
@@ -25,7 +25,7 @@ def slid(scene: Scene, found: Segments, steps: Numbers) -> Index:
     return moved(scene, found, _slide(occupied, found.labels, found.boxes, steps))
 
 
-@njit(cache=True)
+@kernel
 def _slide(occupied: Numbers, labels: Numbers, boxes: Numbers, steps: Numbers) -> Numbers:
     """Step every segment for as long as any is free to; return how far each has gone."""
     height, width = labels.shape

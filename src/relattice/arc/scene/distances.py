@@ -1,9 +1,9 @@
 """Which cell is met first: along a line, or in any direction."""
 
 import numpy as np
-from numba import njit
 
 from relattice.arc.grids import Grid
+from relattice.arc.scene.kernels import kernel
 from relattice.arc.scene.roles import Hue, cells_in
 from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Scene, memoized
 from relattice.arc.scene.steps import Step
@@ -33,7 +33,7 @@ def steps_to(scene: Scene, index: Index) -> Numbers:
     return np.where(index == NOWHERE, NOWHERE, moves)
 
 
-@njit(cache=True)
+@kernel
 def sweep(keys: Grid, down: int, right: int, at_change: bool) -> Index:
     """The first cell ahead whose key is not zero or, `at_change`, is not one's own."""
     height, width = keys.shape
@@ -49,7 +49,7 @@ def sweep(keys: Grid, down: int, right: int, at_change: bool) -> Index:
     return index
 
 
-@njit(cache=True)
+@kernel
 def nearest(marked: Flags) -> Index:
     """The marked cell fewest king's moves away, and of those the straightest ahead."""
     height, width = marked.shape
@@ -80,7 +80,7 @@ def nearest(marked: Flags) -> Index:
     return index
 
 
-@njit(cache=True)
+@kernel
 def run_lengths(grid: Grid, down: int, right: int) -> Numbers:
     """The length of the line of one colour through each cell. The step must point onward."""
     height, width = grid.shape

@@ -1,9 +1,9 @@
 """Segment maps: the ways to group a grid's cells."""
 
 import numpy as np
-from numba import njit
 
 from relattice.arc.grids import Grid
+from relattice.arc.scene.kernels import kernel
 from relattice.arc.scene.panels import panels
 from relattice.arc.scene.roles import Role, cells_in
 from relattice.arc.scene.scene import NOWHERE, Numbers, Scene
@@ -68,7 +68,7 @@ def label(scene: Scene, grouping: Grouping) -> Numbers:
             return scene.columns
 
 
-@njit(cache=True)
+@kernel
 def components(keys: Grid, reach: int) -> Numbers:
     """Join cells with equal non-negative keys whose squared distance is at most `reach`."""
     height, width = keys.shape

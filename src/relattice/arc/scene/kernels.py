@@ -7,19 +7,22 @@ from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_LEAN: dict[str, Any] = {"no_cfunc_wrapper": True, "error_model": "numpy"}
+KERNELS: list[Any] = []
+"""All that have been defined, so that a first run can show its progress."""
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compiled on first use, and kept on disk. Division by zero is not checked."""
-    return njit(function, cache=True, **_LEAN)
+    lean = {"cache": True, "no_cfunc_wrapper": True, "no_rewrites": True, "error_model": "numpy"}
+    KERNELS.append(njit(function, **lean | options))
+    return KERNELS[-1]
 
 
 def in_place(function: Function) -> Function:
     """A kernel that neither makes nor returns an array, and so counts no references."""
-    return njit(function, cache=True, _nrt=False, **_LEAN)
+    return kernel(function, _nrt=False)
 
 
 def helper(function: Function) -> Function:
     """Like `in_place`, for other kernels only: calling it from Python crashes."""
-    return njit(function, no_cpython_wrapper=True, _nrt=False, **_LEAN)
+    return kernel(function, _nrt=False, no_cpython_wrapper=True, cache=False)

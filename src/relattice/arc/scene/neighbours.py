@@ -1,9 +1,9 @@
 """What lies right around each cell: neighbours by colour, and rectangles of its own colour."""
 
 import numpy as np
-from numba import njit
 
 from relattice.arc.grids import COLOUR_COUNT, Grid
+from relattice.arc.scene.kernels import kernel
 from relattice.arc.scene.scene import Numbers, Scene, memoized
 
 
@@ -20,7 +20,7 @@ def largest_rectangles(scene: Scene) -> tuple[Numbers, Numbers]:
     return _rectangles(scene.grid)
 
 
-@njit(cache=True)
+@kernel
 def _count(grid: Grid, corners: bool) -> Numbers:
     height, width = grid.shape
     counts = np.full((height, width, COLOUR_COUNT), 0)
@@ -33,7 +33,7 @@ def _count(grid: Grid, corners: bool) -> Numbers:
     return counts
 
 
-@njit(cache=True)
+@kernel
 def _rectangles(grid: Grid) -> tuple[Numbers, Numbers]:
     height, width = grid.shape
     sides, areas = np.full((height, width), 1), np.full((height, width), 0)

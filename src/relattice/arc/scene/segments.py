@@ -3,11 +3,11 @@
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from relattice.arc.grids import COLOUR_COUNT, Grid
 from relattice.arc.scene.distances import nearest
 from relattice.arc.scene.grouping import Grouping, label
+from relattice.arc.scene.kernels import helper, kernel
 from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene, follow, memoized
 from relattice.arc.scene.steps import Step
 
@@ -91,6 +91,7 @@ def fingerprints(grid: Grid, labels: Numbers) -> Numbers:
 
 
 @njit(cache=True)
+@kernel
 def _pool(grid: Grid, labels: Numbers, count: int) -> tuple[Numbers, Numbers, Index]:
     height, width = grid.shape
     boxes = np.full((count, 4), NOWHERE)
@@ -111,7 +112,7 @@ def _pool(grid: Grid, labels: Numbers, count: int) -> tuple[Numbers, Numbers, In
     return boxes, histogram, witness
 
 
-@njit(cache=True)
+@kernel
 def _fingerprint(grid: Grid, labels: Numbers, boxes: Numbers) -> Numbers:
     prints = np.full((len(boxes), 8), 0)
     for row in range(grid.shape[0]):
@@ -128,7 +129,7 @@ def _fingerprint(grid: Grid, labels: Numbers, boxes: Numbers) -> Numbers:
     return prints
 
 
-@njit(cache=True)
+@helper
 def _scramble(number: int) -> int:
     for _ in range(2):
         number = (number + 1) * 0x2545F4914F6CDD1D
@@ -136,7 +137,7 @@ def _scramble(number: int) -> int:
     return number
 
 
-@njit(cache=True)
+@kernel
 def _contacts(grid: Grid, labels: Numbers, count: int) -> Numbers:
     height, width = grid.shape
     contacts = np.full((count, COLOUR_COUNT), 0)

@@ -1,9 +1,9 @@
 """A grid's own symmetries, found by correlating it with itself."""
 
 import numpy as np
-from numba import njit
 
 from relattice.arc.grids import Grid
+from relattice.arc.scene.kernels import helper, kernel
 from relattice.arc.scene.motions import index_map
 from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene, follow, memoized
 from relattice.lattice import DIHEDRAL, Dihedral
@@ -83,7 +83,7 @@ def _offset(position: int, table: Numbers, turned: Numbers) -> tuple[int, int]:
     return row - turned.shape[0] + 1, column - turned.shape[1] + 1
 
 
-@njit(cache=True)
+@kernel
 def _support(known: Grid, turned: Grid, background: int, least: int) -> Numbers:
     """For every offset, the foreground cells that agree; 0 if any known cells disagree."""
     (height, width), (rows, columns) = known.shape, turned.shape
@@ -109,7 +109,7 @@ def _support(known: Grid, turned: Grid, background: int, least: int) -> Numbers:
     return support
 
 
-@njit(cache=True, inline="always")
+@helper
 def _agreeing(known: Grid, turned: Grid, ahead: Numbers, overlap: tuple[int, ...]) -> int:
     """Of the cells that `ahead` leads to, those with a known image; 0 if any differs from it."""
     top, bottom, left, end, down, right = overlap
@@ -126,7 +126,7 @@ def _agreeing(known: Grid, turned: Grid, ahead: Numbers, overlap: tuple[int, ...
     return count
 
 
-@njit(cache=True)
+@kernel
 def _votes(colours: Grid, turned: Index, most_voters: int) -> Numbers:
     """For every offset, pairs of different foreground cells that agree less those that clash."""
     (height, width), (rows, columns) = colours.shape, turned.shape

@@ -1,9 +1,9 @@
 """A segment as a template: cutting it out, finding where it fits, and pressing it into a mask."""
 
 import numpy as np
-from numba import njit
 
 from relattice.arc.grids import Grid
+from relattice.arc.scene.kernels import in_place
 from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene
 from relattice.arc.scene.segments import Segments
 
@@ -18,7 +18,7 @@ def cut_out(scene: Scene, found: Segments, segment: int) -> Index:
     return np.where(found.labels[box] == segment, scene.index[box], NOWHERE)
 
 
-@njit(cache=True)
+@in_place
 def press(index: Index, stamp: Index, top: int, left: int) -> None:
     for row in range(max(top, 0), min(top + stamp.shape[0], index.shape[0])):
         for column in range(max(left, 0), min(left + stamp.shape[1], index.shape[1])):
@@ -26,7 +26,7 @@ def press(index: Index, stamp: Index, top: int, left: int) -> None:
                 index[row, column] = stamp[row - top, column - left]
 
 
-@njit(cache=True)
+@in_place
 def fit_fragments(
     grid: Grid,
     labels: Numbers,

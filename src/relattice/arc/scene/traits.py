@@ -1,9 +1,9 @@
 """Numbers that describe a segment, and how it ranks among the others by each."""
 
 import numpy as np
-from numba import njit
 
 from relattice.arc.scene.grouping import Grouping
+from relattice.arc.scene.kernels import kernel
 from relattice.arc.scene.scene import Numbers, Scene, memoized
 from relattice.arc.scene.segments import Segments, segments
 from relattice.arc.scene.steps import Choice
@@ -104,7 +104,7 @@ def _copies(keys: Numbers) -> Numbers:
     return ordered.searchsorted(keys, "right") - ordered.searchsorted(keys)
 
 
-@njit(cache=True)
+@kernel
 def _rank(values: Numbers, peers: Numbers) -> Numbers:
     ranks = np.full(len(values), DEEPEST_RANK + 1)
     for rank in range(1, DEEPEST_RANK + 1):
@@ -118,7 +118,7 @@ def _rank(values: Numbers, peers: Numbers) -> Numbers:
     return ranks
 
 
-@njit(cache=True)
+@kernel
 def _holes(labels: Numbers, count: int) -> Numbers:
     """One less the Euler number: faces less edges plus vertices of the segment's squares."""
     height, width = labels.shape

@@ -1,8 +1,8 @@
 """How a count of colours elects one."""
 
 import numpy as np
-from numba import njit
 
+from relattice.arc.scene.kernels import kernel
 from relattice.arc.scene.scene import NOWHERE, Index, Numbers
 from relattice.arc.scene.segments import Segments
 from relattice.arc.scene.steps import Choice
@@ -32,7 +32,7 @@ def elect(found: Segments, reduction: Reduction) -> Index:
     return found.spread(elected(found, reduction))
 
 
-@njit(cache=True)
+@kernel
 def _leaders(counts: Numbers, barred: int, sign: int) -> tuple[Numbers, Numbers]:
     firsts, seconds = np.full(len(counts), NOWHERE), np.full(len(counts), NOWHERE)
     for voter in range(len(counts)):

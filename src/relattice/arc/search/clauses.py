@@ -18,7 +18,6 @@ from relattice.arc.search.counting import (
     Counter,
     Counts,
     count,
-    count_any_turn,
     list_cells,
 )
 
@@ -30,8 +29,8 @@ NEGATION_BITS = 0.7
 SELECTIVITY_BITS, LAST_BITS = 13.0, 3.0
 HOPELESS = 1.3
 """An unfinished clause is dropped when its guessed score is this many times the worst one kept."""
-SCORING_WORDS = 8
-"""Scoring a condition takes about as long as counting it on this many words."""
+SCORING_CELLS = 100
+"""Scoring a condition takes about as long as counting it on this many cells."""
 FLAW_BITS = 20.0
 """For taking one cell of a demonstration for an outlier."""
 LEAST_FLAWED_GAIN = 5
@@ -41,6 +40,8 @@ BLOCK, MARGIN = 128, 1.001
 # A clause is one row of floats, so that lists of them need no Python objects.
 SCORE, BITS, GAIN, HARM, PAINT, LENGTH, CONDITIONS = range(7)
 FIELDS = CONDITIONS + MOST_CONDITIONS
+# What is counted for each condition: the cells helped in some turn, in every turn, and harmed.
+SOME, EVERY, HARMED = range(3)
 
 
 class Goal(NamedTuple):
@@ -71,7 +72,6 @@ class Scratch(NamedTuple):
     clause: Floats
     cells: Bits
     counts: Counts
-    """Of the cells helped, those that meet each condition in some turn and in all; those harmed."""
     costs: Floats
     hopeful: Counts
 
@@ -124,15 +124,13 @@ def best_clauses(
             if node[SCORE] > HOPELESS * found[-1, SCORE]:
                 continue
             paint = int(node[PAINT])
-            work += len(holds) * (
-                SCORING_WORDS + _narrow(holds, helps[paint], node, goal.turns, cells)
-            )
-            if goal.turns == 1:
-                count(counter, list_cells(counter, cells), scratch.counts[0])
-            else:
-                count_any_turn(counter, cells, scratch.counts)
-            work += len(holds) * _narrow(holds, harms[paint], node, goal.turns // goal.turns, cells)
-            count(counter, list_cells(counter, cells), scratch.counts[2])
+            for side in range(3):
+                turns, own = (goal.turns, helps[paint]) if side < HARMED else (1, harms[paint])
+                if side != EVERY or turns > 1:
+                    _narrow(holds, own, node, cells)
+                    members = list_cells(counter, cells, turns, side == EVERY)
+                    count(counter, members, scratch.counts[side])
+                    work += len(holds) * (SCORING_CELLS + members)
             _price(conditions, node, painter[paint], scratch.costs)
             _offer_longer(node, goal, scratch, following, found)
         level = following
@@ -148,7 +146,10 @@ def _offer_longer(
     wrong, tolerated = np.float32(goal.wrong), np.float32(goal.tolerated)
     most_bits, most_harm = np.float32(goal.most_bits), node[HARM]
     for negated in range(2):
-        gains, harms = scratch.counts[negated * (goal.turns > 1)], scratch.counts[2]
+        gains, harms = (
+            scratch.counts[EVERY if negated and goal.turns > 1 else SOME],
+            scratch.counts[HARMED],
+        )
         sign, extra = np.float32(1 - 2 * negated), np.float32(NEGATION_BITS * negated)
         all_gain, all_harm = np.float32(negated * node[GAIN]), np.float32(negated * node[HARM])
         for start in range(0, rows, BLOCK):
@@ -204,7 +205,7 @@ def _offer(clause: Floats, goal: Goal, unfinished: Floats, finished: Floats) -> 
     gain, harm = clause[GAIN], clause[HARM]
     if harm:
         clause[SCORE] = (clause[BITS] + _to_go(gain, harm)) * goal.wrong / gain
-        _insert(unfinished, clause, False)
+        _insert(unfinished, clause, np.False_)
     if not harm or (harm <= goal.tolerated and gain >= LEAST_FLAWED_GAIN):
         clause[BITS] += FLAW_BITS * harm
         clause[SCORE] = clause[BITS] * goal.wrong / gain
@@ -232,7 +233,7 @@ def _price(conditions: Conditions, clause: Floats, painter: int, costs: Floats) 
 
 
 @helper
-def _narrow(holds: Bits, cells: Bits, clause: Floats, turns: int, result: Bits) -> int:
+def _narrow(holds: Bits, cells: Bits, clause: Floats, result: Bits) -> None:
     rows = len(holds)
     for word in range(len(cells)):
         kept = cells[word]
@@ -240,13 +241,6 @@ def _narrow(holds: Bits, cells: Bits, clause: Floats, turns: int, result: Bits) 
             condition = int(clause[CONDITIONS + position])
             kept &= holds[condition, word] if condition < rows else ~holds[condition - rows, word]
         result[word] = kept
-    words, visited = len(cells) // turns, 0
-    for word in range(words):
-        union = result[word]
-        for turn in range(1, turns):
-            union |= result[turn * words + word]
-        visited += turns * (union != 0)
-    return visited
 
 
 @helper

@@ -27,7 +27,7 @@ class Counter(NamedTuple):
     by_cell: Lanes
     """[cells, lanes]. Bit `b` of lane `l` is condition `b × lanes + l`. After the cells' rows
     come spare ones, and last an empty one."""
-    members: Counts
+    members: NDArray[np.uint32]
     planes: Lanes
 
     @classmethod
@@ -37,7 +37,7 @@ class Counter(NamedTuple):
         by_cell = np.empty((cells + 2 * cells // turns * (turns > 1) + 1, lanes), np.uint32)
         by_cell[-1] = 0
         _transpose(holds.view(np.uint32), by_cell)
-        return cls(by_cell, np.empty(cells + BATCH, np.int32), np.empty((LANE, lanes), np.uint32))
+        return cls(by_cell, np.empty(cells + BATCH, np.uint32), np.empty((LANE, lanes), np.uint32))
 
 
 @in_place
@@ -63,42 +63,34 @@ def _transpose(holds: Lanes, by_cell: Lanes) -> None:
 
 
 @helper
-def list_cells(counter: Counter, cells: Bits) -> int:
-    """Put the cells in `members`, and return their number."""
-    size = 0
-    for word in range(len(cells)):
+def list_cells(counter: Counter, cells: Bits, turns: int, every: bool) -> int:
+    """Put a row for each cell in `members`, and return their number. A cell that is in the set in
+    several orientations gets a spare row: what holds in some of them, or in `every` one."""
+    by_cell, members = counter.by_cell, counter.members
+    words, size = len(cells) // turns, 0
+    for word in range(words):
         rest = cells[word]
+        for turn in range(1, turns):
+            rest |= cells[turn * words + word]
         while rest:
-            below = rest - np.uint64(1)
-            counter.members[size] = word * WORD + popcount(below & ~rest)
-            rest, size = rest & below, size + 1
+            below, row = rest - np.uint64(1), -1
+            for turn in range(turns):
+                if cells[turn * words + word] & rest & ~below:
+                    own = (turn * words + word) * WORD + popcount(below & ~rest)
+                    if row >= 0:
+                        spare = len(cells) * WORD + 2 * size
+                        spare += row == spare  # a merge into its own input is not vectorised
+                        _merge(by_cell[row], by_cell[own], every, by_cell[spare])
+                        own = spare
+                    row = own
+            members[size], rest, size = row, rest & below, size + 1
     return size
 
 
 @helper
-def count_any_turn(counter: Counter, cells: Bits, counts: Counts) -> None:
-    """For four orientations side by side, with each cell counted once: how many meet each
-    condition in some of the orientations in which they are in the set, and how many in all."""
-    by_cell, turned = counter.by_cell, counter.members
-    words, size = len(cells) // 4, 0
-    for cell in range(words * WORD):
-        present = 0
-        for turn in range(4):
-            if cells[turn * words + cell // WORD] >> np.uint64(cell % WORD) & np.uint64(1):
-                turned[present], present = turn * words * WORD + cell, present + 1
-        if present:
-            a, b = by_cell[turned[0]], by_cell[turned[min(1, present - 1)]]
-            c, d = by_cell[turned[min(2, present - 1)]], by_cell[turned[present - 1]]
-            spare = len(cells) * WORD + 2 * size
-            some, every = by_cell[spare], by_cell[spare + 1]
-            for lane in range(len(some)):
-                p, q, r, s = a[lane], b[lane], c[lane], d[lane]
-                some[lane], every[lane] = p | q | r | s, p & q & r & s
-            size += 1
-    for side in range(2):
-        for member in range(size):
-            counter.members[member] = len(cells) * WORD + 2 * member + side
-        count(counter, size, counts[side])
+def _merge(first: Lanes, second: Lanes, every: bool, result: Lanes) -> None:
+    for lane in range(len(result)):
+        result[lane] = first[lane] & second[lane] if every else first[lane] | second[lane]
 
 
 @helper
@@ -115,15 +107,14 @@ def count(counter: Counter, size: int, counts: Counts) -> None:
         members[size + spare] = len(by_cell) - 1
     ones, twos, fours, carry = planes[0], planes[1], planes[2], planes[LANE - 1]
     for start in range(0, size, BATCH):
-        batch = members[start:]
-        a, b, c, d = by_cell[batch[0]], by_cell[batch[1]], by_cell[batch[2]], by_cell[batch[3]]
-        e, f, g, h = by_cell[batch[4]], by_cell[batch[5]], by_cell[batch[6]], by_cell[batch[7]]
+        a, b, c, d = members[start], members[start + 1], members[start + 2], members[start + 3]
+        e, f, g, h = members[start + 4], members[start + 5], members[start + 6], members[start + 7]
         for lane in range(lanes):
-            one, first = _add(ones[lane], a[lane], b[lane])
-            one, second = _add(one, c[lane], d[lane])
+            one, first = _add(ones[lane], by_cell[a, lane], by_cell[b, lane])
+            one, second = _add(one, by_cell[c, lane], by_cell[d, lane])
             two, early = _add(twos[lane], first, second)
-            one, first = _add(one, e[lane], f[lane])
-            one, second = _add(one, g[lane], h[lane])
+            one, first = _add(one, by_cell[e, lane], by_cell[f, lane])
+            one, second = _add(one, by_cell[g, lane], by_cell[h, lane])
             two, late = _add(two, first, second)
             fours[lane], carry[lane] = _add(fours[lane], early, late)
             ones[lane], twos[lane] = one, two
@@ -143,6 +134,6 @@ def count(counter: Counter, size: int, counts: Counts) -> None:
 
 
 @helper
-def _add(a: int, b: int, c: int) -> tuple[int, int]:
+def _add(a: np.uint32, b: np.uint32, c: np.uint32) -> tuple[np.uint32, np.uint32]:
     """The sum's low bit and its carry."""
-    return a ^ b ^ c, a & b | (a ^ b) & c
+    return np.uint32(a ^ b ^ c), np.uint32(a & b | (a ^ b) & c)
