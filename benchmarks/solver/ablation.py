@@ -1,37 +1,43 @@
-"""Tasks that the solver loses without each mechanism, on training and on validation.
+"""For each class of part and each option of the search: the tasks whose right answers use it, and
+the tasks that are lost without it, among the open tasks and among the closed ones.
 
-python -m benchmarks.solver.ablation
+python -m benchmarks.solver.ablation --extra FOLDER [--enough 3] [--only Ray Stamp]
 
-A mechanism is one file of heads, measures or frames, or one option of the search. The solved
-tasks whose first two answers use it are run again without it.
+A task is searched again only if no rule already found would solve it without the class.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
-from benchmarks.solver.runs import DEVELOPMENT, record, run, solved
-from relattice.arc import load_tasks
-from relattice.arc.parts.base import Frame, Head, Measure
+import numpy as np
+import tyro
+
+from benchmarks.solver.runs import record, recorded
+from benchmarks.solver.searches import Search, Searches
+from benchmarks.solver.task_sets import development_sets
+from relattice.arc.parts.base import ABSTRACT, FAMILIES, Part
 from relattice.arc.parts.frames.crop import Same
 from relattice.arc.parts.heads.actions import Here
 from relattice.arc.rule.program import Plan, Program
-from relattice.arc.search.effort import EFFORTS, Effort
+from relattice.arc.search.candidates import Candidate
+from relattice.arc.search.effort import DEFAULT, Effort
+from relattice.arc.search.voting import vote
 
-DEFAULT = EFFORTS["default"]
-Ablation = tuple[Effort, Callable[[Program], bool]]
-"""The effort without the mechanism, and whether a rule uses it."""
+Uses = Callable[[Program], bool]
+SECTION = "ablation"
 
 
-def ablations() -> dict[str, Ablation]:
-    files: dict[str, set] = {}
-    for kind in (Head, Measure, Frame):
-        for family in set(DEFAULT.families(kind)) - {kind, Here, Same}:
-            files.setdefault(family.__module__.removeprefix("relattice.arc.parts."), set()).add(
-                family
-            )
+def ablations() -> dict[str, tuple[Effort, Uses]]:
+    """The effort without each thing, and whether a rule uses it."""
+
+    def without(family: type[Part]) -> tuple[Effort, Uses]:
+        return replace(DEFAULT, without=frozenset({family})), lambda rule: rule.uses({family})
+
     return {
-        name: (replace(DEFAULT, without=frozenset(family)), lambda rule, f=family: rule.uses(f))
-        for name, family in sorted(files.items())
+        name: without(family)
+        for name, family in sorted(FAMILIES.items())
+        if ".arc.parts." in family.__module__ and family not in {*ABSTRACT, Here, Same}
     } | {
         "clauses tied over turns": (
             replace(DEFAULT, turns=False),
@@ -48,21 +54,56 @@ def ablations() -> dict[str, Ablation]:
     }
 
 
-def main() -> None:
-    lost: dict[str, dict[str, int]] = {}
-    for split in DEVELOPMENT:
-        tasks = load_tasks(split)
-        rules = {
-            task: [answer.finding.program for answers in s.answers for answer in answers[:2]]
-            for task, (s, _) in zip(tasks, run(tasks), strict=True)
-            if solved(task, s)
-        }
-        for name, (effort, uses) in ablations().items():
-            users = [task for task, programs in rules.items() if any(map(uses, programs))]
-            results = zip(users, run(users, effort), strict=True)
-            lost.setdefault(name, {})[split] = sum(not solved(t, s) for t, (s, _) in results)
-    record("tasks lost without", lost)
+def right_rules(search: Search) -> list[Program]:
+    """The best rule behind each right answer."""
+    return [
+        camp.rules[0].program
+        for test, truth in enumerate(search.task.test_outputs)
+        for camp in vote(search.rules, test, Candidate.price)
+        if np.array_equal(camp.grid, truth)
+    ]
+
+
+def main(
+    extra: Path,
+    searches: tyro.conf.OmitArgPrefixes[Searches],
+    enough: int | None = None,
+    only: tuple[str, ...] = (),
+) -> None:
+    """`extra` holds the folders `heavy` and `people`. With `enough`, a class's count of lost tasks
+    stops at that number in each group, which saves most of the searches."""
+    chosen = {name: each for name, each in ablations().items() if name in only or not only}
+    figures = recorded().get(SECTION, {}).get("classes", {}) if only else {}
+    figures |= {name: {} for name in chosen}
+    counts = {}
+    for group, tasks in development_sets(extra).items():
+        solved = [(s, right_rules(s)) for s in searches.of(tasks, title=group) if s.solved()]
+        counts[group] = {"tasks": len(tasks), "solved": len(solved)}
+        doubtful = {}
+        for name, (_, uses) in chosen.items():
+            users = [search for search, rules in solved if any(map(uses, rules))]
+            figures[name][group] = {"used": len(users), "needed": 0}
+            doubtful[name] = [search.task for search in users if not _spared(search, uses)]
+        while batch := _next_batch(doubtful, {n: figures[n][group] for n in chosen}, enough):
+            again = searches.of_each([(task, chosen[name][0]) for name, task in batch], group)
+            for (name, _), search in zip(batch, again, strict=True):
+                figures[name][group]["needed"] += not search.solved()
+    record(SECTION, {"enough": enough, "groups": counts, "classes": figures})
+
+
+def _spared(search: Search, uses: Uses) -> bool:
+    return replace(search, rules=[r for r in search.rules if not uses(r.program)]).solved()
+
+
+def _next_batch(doubtful: dict[str, list], figures: dict[str, dict], enough: int | None) -> list:
+    """Take from each class as many tasks as could still count."""
+    batch = []
+    for name, tasks in doubtful.items():
+        room = len(tasks) if enough is None else enough - figures[name]["needed"]
+        batch += [(name, task) for task in tasks[:room]]
+        del tasks[:room]
+    return batch
 
 
 if __name__ == "__main__":
-    main()
+    tyro.cli(main)

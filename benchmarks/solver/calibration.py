@@ -2,8 +2,6 @@
 
 python -m benchmarks.solver.calibration fit --extra FOLDER     (rewrites confidence.json)
 python -m benchmarks.solver.calibration check                  (totals only)
-
-Empty the cache whenever the search changes.
 """
 
 import json
@@ -13,19 +11,18 @@ from pathlib import Path
 
 import numpy as np
 import tyro
-from rich.progress import track
 from scipy.optimize import minimize
 from scipy.special import xlogy
 
 from benchmarks.solver.runs import record
 from benchmarks.solver.samples import Kind, Sample, samples_of
+from benchmarks.solver.searches import Searches
 from benchmarks.solver.task_sets import NOISE, open_sets, validation_half
 from relattice import arc
 from relattice.arc.search.confidence import Weights, chance, fitted_weights
 from relattice.files import write_whole
 
 WEIGHTS = Path(arc.__file__).parent / "search" / "confidence.json"
-CACHE = Path("runs/solver-searches")
 RIDGE = 0.3
 NOISE_WEIGHT = 3
 """Each task counts once, and one of noise this often: to trust an accident is the worse fault."""
@@ -58,9 +55,9 @@ FACTORS: dict[Kind, dict[str, tuple[str, ...]]] = {
 Scored = list[tuple[Sample, float]]
 
 
-def fit(extra: Path, cache: Path = CACHE) -> None:
+def fit(extra: Path, searches: tyro.conf.OmitArgPrefixes[Searches]) -> None:
     """Each set's figures come from a fit without it, or any other of its source."""
-    sets = gather(open_sets(extra), cache)
+    sets = gather(open_sets(extra), searches)
     # Noise is halved instead, since nothing else shows what an accident looks like.
     sources = {name: name.partition(",")[0] for name in sets}
     noise = sets.pop(NOISE)
@@ -83,20 +80,19 @@ def fit(extra: Path, cache: Path = CACHE) -> None:
     record("confidence, noise", by_kind)
 
 
-def check(cache: Path = CACHE) -> None:
+def check(searches: tyro.conf.OmitArgPrefixes[Searches]) -> None:
     closed = {
         "arc-validation, closed half": validation_half(1),
         "arc1-eval, every fourth task": arc.load_tasks("arc1-eval")[::4],
     }
-    sets = gather(closed, cache)
+    sets = gather(closed, searches)
     figures = {name: totals(score(some, fitted_weights())) for name, some in sets.items()}
     record("confidence, closed", figures)
 
 
-def gather(sets: dict[str, list[arc.Task]], cache: Path) -> dict[str, list[Sample]]:
-    cache.mkdir(parents=True, exist_ok=True)
+def gather(sets: dict[str, list[arc.Task]], searches: Searches) -> dict[str, list[Sample]]:
     return {
-        name: [each for task in track(tasks, name) for each in samples_of(task, cache)]
+        name: [each for search in searches.of(tasks, title=name) for each in samples_of(search)]
         for name, tasks in sets.items()
     }
 

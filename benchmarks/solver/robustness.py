@@ -7,10 +7,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import tyro
 
-from benchmarks.solver.runs import record, run, solved
+from benchmarks.solver.runs import record
+from benchmarks.solver.searches import Search, Searches
 from relattice.arc import Task, load_tasks
 from relattice.arc.grids import Grid
+from relattice.arc.rule.direct import predict
+from relattice.arc.search.candidates import Candidate
+from relattice.arc.search.confidence import Confidence
+from relattice.arc.search.voting import Camp, vote
 
 CLEAR = 0.9
 """A rule counts as clear when it is right on the clean task with at least this confidence."""
@@ -39,29 +45,37 @@ CHANGES: dict[str, Callable[[Task], Task]] = {
 }
 
 
-def main() -> None:
-    tasks = load_tasks("arc1-train")
-    clean = [(task, solution) for task, (solution, _) in zip(tasks, run(tasks), strict=True)]
-    figures = {"unchanged": sum(solved(*pair) for pair in clean)}
+def main(searches: tyro.conf.OmitArgPrefixes[Searches], every: int = 1) -> None:
+    """`every` takes a sample of the tasks."""
+    clean = searches.of(load_tasks("arc1-train")[::every])
+    figures = {"unchanged": sum(search.solved() for search in clean)}
     for name, change in CHANGES.items():
-        changed = [change(task) for task in tasks]
-        figures[name] = sum(solved(t, s) for t, (s, _) in zip(changed, run(changed), strict=True))
+        changed = searches.of([change(search.task) for search in clean], title=name)
+        figures[name] = sum(search.solved() for search in changed)
     record("invariance", figures)
 
-    clear = [task for task, s in clean if solved(task, s) and s.answers[0][0].confidence >= CLEAR]
-    record("one wrong pixel", after_a_wrong_pixel(clear))
+    clear = [
+        search.task
+        for search in clean
+        if search.solved() and Confidence(search.rules[0]).of_answer(first(search)) >= CLEAR
+    ]
+    record("one wrong pixel", after_a_wrong_pixel(clear, searches))
 
 
-def after_a_wrong_pixel(clear: list[Task]) -> dict[str, int]:
+def first(search: Search) -> Camp:
+    return vote(search.rules, 0, Candidate.price)[0]
+
+
+def after_a_wrong_pixel(clear: list[Task], searches: Searches) -> dict[str, int]:
     spoilt, cells = zip(*(with_wrong_pixel(task, n) for n, task in enumerate(clear)), strict=True)
     kept = pointed = 0
-    for task, cell, (solution, _) in zip(spoilt, cells, run(list(spoilt)), strict=True):
-        if solved(task, solution):
-            flaws = solution.rule.program.flaws
+    for search, (example, *cell) in zip(searches.of(list(spoilt)), cells, strict=True):
+        if search.solved():
+            grid, shown = search.task.pairs[example]
             kept += 1
-            pointed += cell in [(flaw.example, flaw.row, flaw.column) for flaw in flaws]
+            pointed += bool((predict(first(search).rules[0].program, grid) != shown)[*cell])
     return {"tasks": len(clear), "still solved": kept, "cell named": pointed}
 
 
 if __name__ == "__main__":
-    main()
+    tyro.cli(main)

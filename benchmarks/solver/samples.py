@@ -1,26 +1,18 @@
-"""The evidence for each rule and answer, and whether it was right. Searches are kept on disk, so
-that a run resumes and new evidence needs no new search."""
+"""The evidence for each rule and answer, and whether it was right."""
 
-import json
-import pickle
 from collections.abc import Iterator
-from hashlib import sha256
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from benchmarks.solver.searches import Search
 from relattice.arc import Task
-from relattice.arc.search.candidates import Candidate, CandidatePool
+from relattice.arc.search.candidates import Candidate
 from relattice.arc.search.confidence import Confidence, Evidence
-from relattice.arc.search.effort import EFFORTS, Budget, deadline_in
-from relattice.arc.search.rules import find_rules
 from relattice.arc.search.voting import vote
-from relattice.files import write_whole
 
 Kind = Literal["rule", "answer"]
 ATTEMPTS = 2
-KEPT = ("program", "bits", "predictions", "broken", "cross_validates")
 
 
 class Sample(NamedTuple):
@@ -31,28 +23,9 @@ class Sample(NamedTuple):
     task: Task
 
 
-def samples_of(task: Task, cache: Path) -> list[Sample]:
-    path = cache / sha256(json.dumps(task.content()).encode()).hexdigest()[:20]
-    if path.exists():
-        return list(_samples(task, _restored(task, path)))
-    rules = find_rules(task.pairs, task.test_inputs, EFFORTS["default"]).rules
-    samples = list(_samples(task, rules))
-    known = [{name: vars(rule)[name] for name in KEPT if name in vars(rule)} for rule in rules]
-    write_whole(path, pickle.dumps(known))
-    return samples
-
-
-def _restored(task: Task, path: Path) -> list[Candidate]:
-    budget = Budget(EFFORTS["default"], 0, deadline_in(None))
-    pool, rules = CandidatePool(task.pairs, task.test_inputs, budget), []
-    for known in pickle.loads(path.read_bytes()):
-        rules.append(Candidate(known["program"], known["bits"], None, pool))
-        vars(rules[-1]).update(known)
-    return rules
-
-
-def _samples(task: Task, rules: list[Candidate]) -> Iterator[Sample]:
+def samples_of(search: Search) -> Iterator[Sample]:
     """`fit` sees no test input, so its rule is the shortest."""
+    task, rules = search.task, search.rules
     if not rules:
         return
     confidence, shortest = Confidence(rules[0]), min(rules, key=lambda rule: rule.bits)

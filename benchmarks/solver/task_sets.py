@@ -1,7 +1,8 @@
-"""The open tasks that the confidence is fitted on, with all of their examples and with fewer."""
+"""The tasks that the solver is scored and fitted on. Closed ones give totals only."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -9,15 +10,35 @@ import numpy as np
 
 from benchmarks.solver.concepts import concept_tasks, elaborated_tasks
 from relattice.arc import Task, load_tasks
+from relattice.arc.tasks.sets import SETS
+from relattice.experiments.arc.categories import GEOMETRIC
 
-HEAVY_TASKS = {1: 80, 2: 100, 3: 200, 6: 40}
+HEAVY_TASKS = {3: 200, 1: 80, 2: 100, 6: 40}
 """How many of ARC-Heavy's tasks are shown with each number of examples."""
+USUAL_EXAMPLES = 3
 SHIFTED_TASKS, TESTS = 120, 3
 NOISE = "noise"
 
 
+def scored_sets(extra: Path | None) -> dict[str, list[Task]]:
+    sets = {name: load_tasks(name) for name in SETS if not name.startswith("kaggle")}
+    sets["arc-validation, closed half"] = validation_half(1)
+    sets["geometric"] = [task for task in sets["arc1-train"] if task.id in GEOMETRIC]
+    return sets | ({"ARC-Heavy, closed quarter": closed_heavy(extra)} if extra else {})
+
+
+def development_sets(extra: Path) -> dict[str, list[Task]]:
+    """Real tasks, each once. `extra` holds the folders `heavy` and `people`."""
+    heavy = heavy_tasks(extra, closed=False)[: HEAVY_TASKS[USUAL_EXAMPLES]]
+    studied = [*load_tasks("arc1-train"), *validation_half(0), *load_tasks(extra / "people")]
+    return {
+        "open": studied + [cut(task, USUAL_EXAMPLES) for task in heavy],
+        "closed": validation_half(1) + closed_heavy(extra),
+    }
+
+
 def open_sets(extra: Path) -> dict[str, list[Task]]:
-    """`extra` holds the folders `heavy` and `people`."""
+    """What the prices and the confidence are fitted on, with all their examples and with fewer."""
     heavy = heavy_tasks(extra, closed=False)
     counts = [count for count, tasks in HEAVY_TASKS.items() for _ in range(tasks)]
     return {
@@ -37,6 +58,11 @@ def validation_half(parity: int) -> list[Task]:
     return sorted(load_tasks("arc-validation"), key=lambda task: task.id)[parity::2]
 
 
+def closed_heavy(extra: Path) -> list[Task]:
+    return [cut(task, USUAL_EXAMPLES) for task in heavy_tasks(extra, closed=True)]
+
+
+@cache
 def heavy_tasks(extra: Path, closed: bool) -> list[Task]:
     """Every fourth in the order of their ids is closed, and gives totals only."""
     tasks = sorted(load_tasks(extra / "heavy"), key=lambda task: task.id)

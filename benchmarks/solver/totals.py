@@ -1,33 +1,35 @@
-"""The solver's totals on every set. Nothing about single evaluation tasks is kept or shown.
+"""The solver's totals. Nothing about single closed or evaluation tasks is shown.
 
-python -m benchmarks.solver.totals [--effort high] [--skip arc2-train]
+python -m benchmarks.solver.totals [--effort high] [--sets arc1-eval geometric] [--extra FOLDER]
+
+Totals of other sets stay as they are in results/solver.json.
 """
 
 from dataclasses import asdict
+from pathlib import Path
 
 import tyro
 
-from benchmarks.solver.runs import record, run
-from relattice.arc import load_tasks
+from benchmarks.solver.runs import record, recorded
+from benchmarks.solver.searches import Searches
+from benchmarks.solver.task_sets import scored_sets
+from relattice.arc.search.effort import EFFORTS
 from relattice.arc.tasks.scoring import score
-from relattice.arc.tasks.sources import SETS
-from relattice.experiments.arc.categories import GEOMETRIC
 
 
-def main(effort: str = "default", skip: tuple[str, ...] = ()) -> None:
-    sets = {name: load_tasks(name) for name in SETS if name not in skip}
-    sets["geometric"] = [task for task in sets["arc1-train"] if task.id in GEOMETRIC]
-
-    # The sets overlap, and equal input gives equal output, so each task runs once.
-    distinct = {str(task.content()): task for tasks in sets.values() for task in tasks}
-    done = dict(zip(distinct, run(list(distinct.values()), effort), strict=True))
-    totals = {}
-    for name, tasks in sets.items():
-        results = {task.id: done[str(task.content())] for task in tasks}
-        total = score({key: solution.grids for key, (solution, _) in results.items()}, tasks)
-        seconds = sum(spent for _, spent in results.values()) / len(tasks)
-        totals[name] = asdict(total) | {"cpu_seconds": round(seconds, 3)}
-    record(f"totals, {effort} effort", totals)
+def main(
+    searches: tyro.conf.OmitArgPrefixes[Searches],
+    effort: str = "default",
+    sets: tuple[str, ...] = (),
+    extra: Path | None = None,
+) -> None:
+    """`extra` holds ARC-Heavy, as the folder `heavy`. With no `sets`, all of them are run."""
+    section, known = f"totals, {effort} effort", scored_sets(extra)
+    for name in sets or known:
+        done = searches.of(known[name], EFFORTS[effort], name)
+        total = asdict(score({each.task.id: each.grids() for each in done}, known[name]))
+        seconds = round(sum(each.seconds for each in done) / len(done), 3)
+        record(section, recorded().get(section, {}) | {name: total | {"cpu_seconds": seconds}})
 
 
 if __name__ == "__main__":

@@ -36,8 +36,8 @@ class Solve:
     """Write Kaggle's submission file here."""
     jobs: int | None = None
     """Processes. By default one a core for a large set, up to 8."""
-    effort: Literal["default", "high"] = "default"
-    """high searches about four times as long."""
+    effort: Literal["low", "default", "high"] = "default"
+    """low takes about a third of the time; high searches on while its answer is unsure."""
     method: Literal["exact", "gradient"] = "exact"
     """gradient trains a LatFormer on each task by descent, which takes longer."""
     hint: str | None = None

@@ -8,7 +8,7 @@ from relattice.arc.search import clauses
 from relattice.arc.search.bitsets import pack
 from relattice.arc.search.counting import Counter
 
-CELLS, CONDITIONS = 300, 40
+CELLS, CONDITIONS = 700, 300
 
 
 @given(st.integers(0, 2**32), st.sampled_from([1, 4]))
@@ -16,7 +16,7 @@ def test_a_planted_conjunction_is_found_and_counted_exactly(seed, turns):
     holds = np.random.default_rng(seed).random((CONDITIONS, turns, CELLS)) < (
         0.5 if turns == 1 else 0.25
     )
-    wanted = (holds[3] & ~holds[17]).any(0)
+    wanted = (holds[3] & ~holds[290]).any(0)
     rows = pack(holds).reshape(CONDITIONS, -1)
     costs, counter = np.full(CONDITIONS + 1, 5, np.float32), Counter.of(rows, turns)
     found = np.full((2, clauses.FIELDS), 400, np.float32)
@@ -33,4 +33,4 @@ def test_a_planted_conjunction_is_found_and_counted_exactly(seed, turns):
         found,
     )
     assert found[0, clauses.GAIN] == wanted.sum() and found[0, clauses.LENGTH] == 2
-    assert set(found[0, clauses.CONDITIONS : clauses.CONDITIONS + 2]) == {3, CONDITIONS + 17}
+    assert set(found[0, clauses.CONDITIONS : clauses.CONDITIONS + 2]) == {3, CONDITIONS + 290}

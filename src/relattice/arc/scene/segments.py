@@ -90,7 +90,6 @@ def fingerprints(grid: Grid, labels: Numbers) -> Numbers:
     return _fingerprint(grid, labels, _pool(grid, labels, int(labels.max()) + 1)[0])
 
 
-@njit(cache=True)
 @kernel
 def _pool(grid: Grid, labels: Numbers, count: int) -> tuple[Numbers, Numbers, Index]:
     height, width = grid.shape

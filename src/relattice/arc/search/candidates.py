@@ -16,8 +16,6 @@ from relattice.arc.search.decision_lists import DecisionList
 from relattice.arc.search.effort import Budget
 from relattice.arc.search.invariants import Invariants
 
-MOST_BITS = 130.0
-"""Longer rules are almost never right."""
 BITS_FOR_FREE, BITS_A_CELL = 45.0, 2.0
 """A rule longer than this allows would be a copy of the outputs, and no rule."""
 INVARIANT_BITS = 6.0
@@ -140,11 +138,16 @@ class CandidatePool:
     ) -> None:
         self.pairs, self.inputs, self.budget = pairs, inputs, budget
         self.fitted = fitted or range(len(pairs))
-        self.invariants = Invariants(pairs)
         self.found: dict[Program, Candidate] = {}
         cells = sum(output.size for _, output in pairs)
-        self.longest = self.least_cost = min(MOST_BITS, BITS_FOR_FREE + BITS_A_CELL * cells)
+        self.longest = self.least_cost = min(
+            budget.effort.longest, BITS_FOR_FREE + BITS_A_CELL * cells
+        )
         self.outcomes: set[bytes] = set()
+
+    @cached_property
+    def invariants(self) -> Invariants:
+        return Invariants(self.pairs)
 
     @cached_property
     def held_out(self) -> list[int]:
@@ -162,7 +165,11 @@ class CandidatePool:
         return min(self.longest, bound + RIVAL_BITS * bool(unrivalled))
 
     def add(self, program: Program, bits: float, last: LastLayer | None) -> None:
-        if program in self.found or bits > self.longest:
+        if (
+            program in self.found
+            or bits > self.longest
+            or not self.budget.effort.allowed([program])
+        ):
             return
         candidate = self.found[program] = Candidate(program, bits, last, self)
         if bits < self.least_cost:

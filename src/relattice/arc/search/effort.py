@@ -9,6 +9,7 @@ from typing import TypeVar
 from relattice.arc.parts import frames, heads, measures, objects  # noqa: F401  (registers every family)
 from relattice.arc.parts.base import FAMILIES, Part
 from relattice.arc.scene.demonstrations import Demonstrations
+from relattice.lattice import IDENTITY, Dihedral
 
 Kind = TypeVar("Kind", bound=Part)
 
@@ -61,6 +62,12 @@ class Effort:
     """Heads tried as a rough first layer."""
     slack: float
     """Bits past the best rule within which rivals are still sought."""
+    longest: float = 130.0
+    """Bits. Longer rules are seldom right."""
+    backgrounds: int = 0
+    """Colours tried as the background, besides black and each grid's commonest."""
+    retries: "tuple[tuple[Dihedral, Effort], ...]" = ()
+    """Further searches, each of the task in some orientation, made while the answer is unsure."""
     turns: bool = True
     """Whether a clause may be tied over the four quarter turns."""
     repeats: bool = True
@@ -70,7 +77,12 @@ class Effort:
     rivals: Rivals = FEW_RIVALS
 
     def widened(self) -> "Effort":
-        """For a search whose rules a hint will choose among. It is the same for every hint."""
+        """For a search whose rules a hint will choose among. It is the same for every hint.
+
+        A hint speaks of the task as given, so the first retry takes the place of them all.
+        """
+        if self.retries:
+            return self.retries[0][1].widened()
         work, slack = self.work * HINT_WORK, self.slack + HINT_SLACK
         return replace(self, work=work, slack=slack, rivals=MANY_RIVALS)
 
@@ -85,31 +97,23 @@ class Effort:
         return self.allowed(part for family in families for part in family.propose(demos))
 
 
+DEFAULT = Effort(
+    work=500,
+    layers=3,
+    frames=2,
+    lists=3,
+    clauses=3,
+    paints=8,
+    conditions=6,
+    described=2,
+    overlays=1,
+    slack=5,
+)
+DEEP = replace(DEFAULT, work=2000, frames=3, lists=4, overlays=8, slack=8)
 EFFORTS = {
-    "default": Effort(
-        work=600,
-        layers=3,
-        frames=2,
-        lists=3,
-        clauses=3,
-        paints=8,
-        conditions=6,
-        described=2,
-        overlays=1,
-        slack=5,
-    ),
-    "high": Effort(
-        work=2400,
-        layers=3,
-        frames=3,
-        lists=4,
-        clauses=3,
-        paints=8,
-        conditions=6,
-        described=2,
-        overlays=8,
-        slack=8,
-    ),
+    "low": replace(DEFAULT, work=100),
+    "default": DEFAULT,
+    "high": replace(DEFAULT, retries=((IDENTITY, DEEP), (Dihedral(flip_columns=True), DEFAULT))),
 }
 
 
@@ -138,14 +142,14 @@ class Budget:
     def renew(self, share: float) -> None:
         self.left = share * self.whole
 
-    def scanned(self, words: int) -> None:
-        self.left -= 0.5 + 5e-7 * words
+    def scanned(self, counted: int) -> None:
+        self.left -= 0.2 + 1.5e-8 * counted
 
     def tabulated(self, parts: int, examples: int, cells: int) -> None:
         self.left -= parts * (9e-3 * examples + 1.5e-5 * cells)
 
     def framed(self, count: int, examples: int) -> None:
-        self.left -= 0.5 + 8e-3 * count * examples
+        self.left -= 0.8 + 1e-2 * count * examples
 
     def predicted(self, passes: int) -> None:
-        self.left -= 0.3 + 0.5 * passes
+        self.left -= 0.1 + 0.15 * passes

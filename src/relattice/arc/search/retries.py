@@ -27,7 +27,7 @@ MOST_RULES = 120
 
 
 def search_until_sure(pairs: list[Pair], inputs: list[Grid], budget: Budget) -> list[Candidate]:
-    """The rules of the effort's own search and of as many of its retries as it takes, best first."""
+    """The rules of the effort's own search and of as many retries as it takes, best first."""
     with collector_paused():
         rules = LayerSearch(pairs, inputs, budget).run()
     pool = CandidatePool(pairs, inputs, budget)

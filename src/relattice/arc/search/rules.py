@@ -11,8 +11,7 @@ from itertools import islice
 from relattice.arc.grids import Grid, Pair
 from relattice.arc.search.candidates import Candidate, CandidatePool
 from relattice.arc.search.effort import Budget, Effort, deadline_in
-from relattice.arc.search.layers import LayerSearch
-from relattice.files import collector_paused
+from relattice.arc.search.retries import search_until_sure
 
 MOST_EXAMPLES, MOST_CELLS = 100, 81_920
 """That one search takes: in its inputs, and in its outputs. Memory grows in proportion."""
@@ -61,8 +60,7 @@ def _search(
     examples = [pairs[number] for number in fitted]
     shown = inputs if len(inputs) <= MOST_TESTS else inputs[:TESTS_SHOWN]
     budget = Budget(effort, sum(output.size for _, output in examples), deadline)
-    with collector_paused():
-        rules = LayerSearch(examples, shown, budget).run()
+    rules = search_until_sure(examples, shown, budget)
     if len(examples) < len(pairs) or len(shown) < len(inputs):
         pool = CandidatePool(pairs, inputs, budget, fitted)
         rules = _screened([replace(rule, pool=pool) for rule in rules], pool.held_out)
