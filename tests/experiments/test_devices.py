@@ -73,7 +73,9 @@ QUICK = {"glyphs", "lengths", "actions"}
     "experiment",
     [n if n in QUICK else pytest.param(n, marks=slow) for n in get_args(ExperimentName)],
 )
-def test_an_experiment_runs(mac, experiment, tmp_path):
+def test_an_experiment_runs(mac, experiment, tmp_path, monkeypatch):
+    if experiment == "fine":  # A stored search would not run on the device.
+        monkeypatch.setenv("RELATTICE_DATA", str(tmp_path / "cache"))
     presets = outline(experiment).presets
     config = shrunk(presets["quick"]())
     runs = config.runs(1)

@@ -8,6 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from relattice import LatFormer
+from relattice.functional.matching import prior, relations
 from relattice.lattice import Translation
 from tests.nn.host_copies import host_copies
 from tests.nn.layer_table import CASES, every_layer, make, results
@@ -86,8 +87,10 @@ def test_the_simulation_sees_each_way_to_copy(copy):
     assert copies
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name.endswith("-soft")])
-def test_a_training_step_copies_nothing_to_the_device(name):
+@pytest.mark.parametrize("name", [name for name in CASES if not name.endswith("-hard")])
+def test_a_training_step_copies_nothing_to_the_device(name, monkeypatch):
+    # On the meta device the search's operator would give shapes, and skip the search.
+    monkeypatch.setattr(relations, "find_views", prior._search)
     layer, inputs = make(name)
     layer, inputs = layer.to("meta"), [x.to("meta") for x in inputs]
     with torch.inference_mode():  # What this pass leaves on the device must serve training too.

@@ -1,6 +1,7 @@
 """The maths: each op's plain reference beside its fast paths.
 
 Triton is imported only by the modules named `*kernel`, and only once `backend="triton"` runs.
+numba is imported only by those named `*_loops`, and only once a CPU kernel runs.
 """
 
 from relattice.functional.attention.masked import masked_attention, masked_attention_reference

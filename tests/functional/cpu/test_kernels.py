@@ -2,8 +2,8 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
+from unittest.mock import patch
 
 import numba
 import pytest
@@ -17,6 +17,7 @@ from torch.utils.checkpoint import checkpoint
 from relattice import functional
 from relattice.functional.cpu import compiling, launch
 from relattice.functional.inlay import indirection_cpu, normalization_cpu
+from tests.functional.cpu.threads import threads
 
 pytestmark = pytest.mark.skipif(not launch.SUPPORTED, reason="the kernels need AVX2")
 SHAPES = {
@@ -32,21 +33,6 @@ def operands(name):
 
 def with_reference(name):
     return getattr(functional, name), getattr(functional, f"{name}_reference")
-
-
-@contextmanager
-def threads(count):
-    """However small the work."""
-    before = torch.get_num_threads()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(indirection_cpu, "LEAST_WORK", 1)
-        patch.setattr(indirection_cpu, "STRIP_ROWS", 7)
-        patch.setattr(normalization_cpu, "LEAST_WORK", 1)
-        torch.set_num_threads(count)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
 
 
 def assert_matches_reference(name, inputs, real_share, **options):
@@ -77,7 +63,7 @@ def assert_matches_reference(name, inputs, real_share, **options):
 def test_indirection(batch, objects, features, width, heads, real_share, causal, count):
     x = torch.randn(*batch, heads * features, objects).mT
     weights = torch.randn(2, heads, features, width) / features**0.5
-    with threads(count):
+    with threads(count), patch.object(indirection_cpu, "STRIP_ROWS", 7):
         inputs = [x, *weights, torch.randn(objects, heads * features)]
         assert_matches_reference("indirection", inputs, real_share, causal=causal)
 

@@ -11,6 +11,7 @@ from relattice.data.fine.problems import CHOICES, COLOURS, PANELS
 from relattice.data.glyphs import PICTURE_SIZE
 from relattice.experiments.fine.outline import FineConfig
 from relattice.experiments.fine.problems import ProblemSets, problems_of, read_pictures
+from relattice.experiments.harness.cache import cached, digest
 from relattice.experiments.harness.experiment import Data, PanelExperiment, Splits
 from relattice.experiments.harness.outline import Run
 from relattice.functional import action_relations
@@ -21,8 +22,10 @@ from relattice.nn import ContextNorm, LatticeInLay
 from relattice.training.examples import Examples
 from relattice.training.processes import join
 
-# ProblemSets searched at a time. On a CPU more would overflow the cache, and take longer each.
+# Problems searched at a time. On a CPU more would overflow the cache, and take longer each.
 CPU_CHUNK, ACCELERATOR_CHUNK = 8, 256
+# Raise it when `action_relations` comes to compute something else.
+VERSION = 1
 
 
 class LatticeModel(nn.Module):
@@ -45,13 +48,18 @@ class LatticeModel(nn.Module):
 def with_relations(examples: Examples) -> Examples:
     """Add what the layer would otherwise compute again at every step and under every seed.
 
-    On a CPU this takes over a minute for a setting, and a command that resumes repeats it.
+    On a CPU that takes most of a minute for a setting, so it is kept on disk.
     """
+    name = digest(f"action_relations {VERSION}", [examples.inputs[0].numpy()])
+    found = cached(name, lambda: {"correlations": _search(examples)})
+    return replace(examples, inputs=(*examples.inputs, found["correlations"]))
+
+
+def _search(examples: Examples) -> Float[Tensor, "problems panels panels actions"]:
     device = join().device
     chunks = examples.split(CPU_CHUNK if device.type == "cpu" else ACCELERATOR_CHUNK)
     found = (action_relations(*chunk.for_model(device).inputs) for chunk in chunks)
-    correlations = torch.cat([each.correlations.cpu() for each in found])
-    return replace(examples, inputs=(*examples.inputs, correlations))
+    return torch.cat([each.correlations.cpu() for each in found])
 
 
 class FineExperiment(PanelExperiment[FineConfig]):
@@ -78,17 +86,17 @@ class FineExperiment(PanelExperiment[FineConfig]):
         if key not in self.kept:
             self.kept.clear()
             problems = problems_of(self.config, run.setting, data)
-            self.kept[key] = ProblemSets(*(self._for(run, each) for each in problems))
+            if run.variant == "lattice":
+                problems = ProblemSets(*map(with_relations, problems))
+            self.kept[key] = problems
         train, in_distribution, test = self.kept[key]
         return Splits(train.draw, in_distribution, test)
 
     def example_inputs(self, run: Run, count: int) -> tuple[Tensor, ...]:
         shape = (count, PANELS, COLOURS, PICTURE_SIZE, PICTURE_SIZE)
         panels = torch.randint(256, shape, dtype=torch.uint8)
-        return self._for(run, Examples((panels,), torch.zeros(count, dtype=torch.long))).inputs
-
-    def _for(self, run: Run, examples: Examples) -> Examples:
-        return with_relations(examples) if run.variant == "lattice" else examples
+        examples = Examples((panels,), torch.zeros(count, dtype=torch.long))
+        return (panels, _search(examples)) if run.variant == "lattice" else (panels,)
 
 
 EXPERIMENT = FineExperiment

@@ -1,4 +1,4 @@
-"""What a frozen encoder gives, computed once and kept on disk."""
+"""What a frozen encoder or a search gives, computed once and kept on disk."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping

@@ -6,7 +6,7 @@ does not compete for cores with threads that are waiting for PyTorch's next oper
 
 import ctypes
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from relattice.functional.modes import is_traced
+from relattice.functional.modes import differentiable_gradients, is_traced, without_autocast
 
 # The kernels were designed for the vector registers of these, and timed on no others.
 INSTRUCTION_SETS = ("AVX2", "AVX512")
@@ -52,6 +52,15 @@ def is_plain(*tensors: Tensor) -> bool:
         if type(x) not in PLAIN_TYPES or torch._C._dispatch_keys(x).raw_repr() not in PLAIN_KEYS:
             return False
     return True
+
+
+def formula_gradients(
+    formula: Callable[..., Tensor], inputs: Sequence[Tensor], gradient: Tensor
+) -> list[Tensor | None]:
+    """For a backward pass that its kernel cannot serve: one that will be differentiated in turn, or
+    whose tensors are not plain."""
+    with torch.enable_grad(), without_autocast(gradient):
+        return differentiable_gradients(formula, inputs, gradient)
 
 
 def threads_for(work: int, least_work: int) -> int:

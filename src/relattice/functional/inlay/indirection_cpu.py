@@ -1,16 +1,14 @@
 """`indirection` by the CPU kernel: when that pays, the memory it needs, and its gradients."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
-from importlib import import_module
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from relattice.functional.cpu.launch import LANES, is_plain, launch, threads_for
-from relattice.functional.modes import differentiable_gradients, without_autocast
+from relattice.functional.cpu.launch import LANES, formula_gradients, is_plain, launch, threads_for
 
 # With more features a head, the projections are nearly all of the work, and BLAS does them as fast.
 MAX_FEATURES = 256
@@ -77,24 +75,26 @@ class _Indirection(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         saved, (causal, plan, formula) = ctx.saved_tensors, ctx.settings
         if torch.is_grad_enabled() or not is_plain(gradient, *saved):
-            with torch.enable_grad(), without_autocast(gradient):
-                formula = partial(formula, causal=causal)
-                return *differentiable_gradients(formula, saved[:4], gradient), None
+            return *formula_gradients(partial(formula, causal=causal), saved[:4], gradient), None
         return *_backward([x.contiguous() for x in (*saved, gradient)], causal, plan), None
 
 
 def _forward(operands: Sequence[Tensor], causal: bool, plan: Plan) -> tuple[Tensor, ...]:
     """The output; and for the backward pass, `X Q Kᵀ` and the product on the way to it."""
+    from relattice.functional.inlay.indirection_loops import forward
+
     x, (heads, features, width) = operands[0], operands[1].shape
     shape = (features, _padded(features)) if plan.folded else (plan.rows, _padded(width))
     output, left = torch.empty_like(x), torch.empty_like(x)
     middle = x.new_empty(plan.groups * heads, *shape)
     tensors = *operands, left, middle, output, _strips(x, plan.threads)
-    launch(_loops().forward, plan.threads, CAUSAL * bool(causal) + FOLDED * plan.folded, *tensors)
+    launch(forward, plan.threads, CAUSAL * bool(causal) + FOLDED * plan.folded, *tensors)
     return output, left, middle
 
 
 def _backward(given: Sequence[Tensor], causal: bool, plan: Plan) -> list[Tensor]:
+    from relattice.functional.inlay.indirection_loops import backward
+
     x, query, _, symbols, _, middle, _ = given
     # Each group sums its own gradient of what all samples share.
     groups = (plan.groups,) * (plan.groups > 1)
@@ -110,7 +110,7 @@ def _backward(given: Sequence[Tensor], causal: bool, plan: Plan) -> list[Tensor]
         _strips(x, 2 * plan.threads),
     )
     flags = CAUSAL * bool(causal) + FOLDED * plan.folded
-    launch(_loops().backward, plan.threads, flags, *given, *found, *room)
+    launch(backward, plan.threads, flags, *given, *found, *room)
     return [a if a.ndim == b.ndim else a.sum(0) for a, b in zip(found, given, strict=False)]
 
 
@@ -121,8 +121,3 @@ def _strips(x: Tensor, count: int) -> Tensor:
 
 def _padded(columns: int) -> int:
     return -(-columns // LANES) * LANES
-
-
-@cache
-def _loops() -> Any:
-    return import_module("relattice.functional.inlay.indirection_loops")

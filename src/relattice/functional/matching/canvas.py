@@ -39,13 +39,16 @@ class Footprint(NamedTuple):
         The ramp keeps out the cells in which blur has mixed a picture with what lies beyond it.
         """
         cell = views[..., :2, :2].norm(dim=-1, keepdim=True) * (2 / self.cells)
-        inside = (views.new_tensor(self.extent)[:, None] - points.abs()).div_(cell)
-        across, down = inside.clamp(0, 1).unbind(-2)
+        # One number at a time, since a tensor of the two would have to be copied to the device.
+        across, down = (
+            ((half - points[..., axis, :].abs()) / cell[..., axis, :]).clamp(0, 1)
+            for axis, half in enumerate(self.extent)
+        )
         return across * down
 
     def frame(self, points: Float[Tensor, "3 points"]) -> Float[Tensor, " points"]:
         """The coverage of the picture as it stands."""
-        return self.coverage(torch.eye(3).to(points), points[:2])
+        return self.coverage(identity(3, points), points[:2])
 
 
 class Canvas(NamedTuple):
@@ -59,12 +62,17 @@ class Canvas(NamedTuple):
         """Blur and resample to `cells` along the longer side."""
         height, width = pictures.shape[-2:]
         longer = max(height, width)
-        rows, columns = (_resampling(size, longer, cells).to(pictures) for size in (height, width))
+        kind = pictures.dtype, pictures.device
+        rows, columns = (_resampling(size, longer, cells, *kind) for size in (height, width))
         # The subtraction makes a constant picture exactly zero, whatever the products round to.
         values = rows @ ((pictures - pictures[..., :1, :1]) @ columns.T)
         values = values - values.mean((-2, -1), keepdim=True)
         scale = values.square().mean((-3, -2, -1), keepdim=True).clamp(min=TINY).rsqrt()
         return Canvas(values * scale, Footprint(cells, (width / longer, height / longer)))
+
+
+def identity(size: int, like: Tensor) -> Float[Tensor, "size size"]:
+    return torch.eye(size, dtype=like.dtype, device=like.device)
 
 
 def centres(cells: int, like: Tensor) -> Float[Tensor, "3 points"]:
@@ -85,15 +93,17 @@ def inverse_spread(squares_about_mean: Tensor, values: int) -> Tensor:
 
     `values` is how many numbers the whole picture has.
     """
-    return (squares_about_mean.clamp(min=0) + VARIANCE_FLOOR * values).rsqrt()
+    return squares_about_mean.clamp(min=0).add_(VARIANCE_FLOOR * values).rsqrt_()
 
 
 @made_once
-def _resampling(size: int, longer: int, cells: int) -> Float[Tensor, "cells size"]:
+def _resampling(
+    size: int, longer: int, cells: int, dtype: torch.dtype, device: torch.device
+) -> Float[Tensor, "cells size"]:
     pixels_a_cell = longer / cells
     wanted, given = (
-        torch.arange(count, dtype=torch.float32, device="cpu") - (count - 1) / 2
+        torch.arange(count, dtype=torch.float32, device=device) - (count - 1) / 2
         for count in (cells, size)
     )
     distance = (wanted[:, None] * pixels_a_cell - given) / (BLUR * max(pixels_a_cell, 1))
-    return functional.threshold((distance.square() / -2).softmax(dim=-1), NEGLIGIBLE, 0)
+    return functional.threshold((distance.square() / -2).softmax(dim=-1), NEGLIGIBLE, 0).to(dtype)

@@ -17,8 +17,6 @@ from relattice.functional.matching.canvas import (
     read,
 )
 from relattice.functional.matching.constants import made_once
-from relattice.functional.matching.hypotheses import Hypotheses
-from relattice.functional.matching.portable import take_along
 from relattice.lattice.affine import Affine, compose
 
 Families = Sequence[Sequence[Affine]]
@@ -45,6 +43,7 @@ class Grid:
 
 class Half(NamedTuple):
     undone: Float[Tensor, "views 3 3"]
+    views: Float[Tensor, "views 3 3"]
     looked_at: Float[Tensor, "views 2 points"]
     cover: Float[Tensor, "views points"]
 
@@ -66,7 +65,7 @@ def score_grid(
 ) -> tuple[Float[Tensor, "batch sources first targets second"], SearchPlan]:
     """The correlation of each pair under each action, over their overlap."""
     like = sources.values
-    plan = _make_plan(grid, sources.footprint, targets.footprint, like.dtype, like.device)
+    plan = make_plan(grid, sources.footprint, targets.footprint, like.dtype, like.device)
     source, source_sums, source_scale = _moments(sources, plan.first, plan.second, plan.overlap)
     target, *moments = _moments(targets, plan.second, plan.first, plan.overlap.T)
     target_sums, target_scale = (each.permute(0, 3, 1, 2).contiguous()[:, None] for each in moments)
@@ -75,17 +74,6 @@ def score_grid(
     source_means = (source_sums / plan.overlap)[:, :, :, None]
     covariances = products.addcmul_(source_means, target_sums, value=-1)
     return covariances.mul_(source_scale[:, :, :, None]).mul_(target_scale), plan
-
-
-def nominate(canvas: Canvas, grid: Grid) -> Hypotheses:
-    """The grid's best action for each pair, with the axes `batch targets sources 1`."""
-    scores, plan = score_grid(canvas, canvas, grid)
-    scores = scores.permute(0, 3, 1, 2, 4)
-    # In two steps, since a maximum alone is several times quicker than one with its place.
-    correlations, second = scores.amax(dim=3).max(dim=-1, keepdim=True)
-    first = take_along(scores, second[:, :, :, None], -1).argmax(dim=3)
-    source = torch.arange(scores.shape[2], device=scores.device)[:, None].expand_as(first)
-    return Hypotheses(source, plan.views(first, second), correlations)
 
 
 def _moments(canvas: Canvas, half: Half, other: Half, overlap: Tensor) -> tuple[Tensor, ...]:
@@ -99,13 +87,14 @@ def _moments(canvas: Canvas, half: Half, other: Half, overlap: Tensor) -> tuple[
 
 
 @made_once
-def _make_plan(
+def make_plan(
     grid: Grid, source: Footprint, target: Footprint, dtype: torch.dtype, device: torch.device
 ) -> SearchPlan:
     def half(footprint: Footprint, actions: Tensor, views: Tensor) -> Half:
         views = views.to(device, dtype)
         looked_at = views[:, :2] @ centres(grid.points, views)
-        return Half(actions.inverse().to(views), looked_at, footprint.coverage(views, looked_at))
+        cover = footprint.coverage(views, looked_at)
+        return Half(actions.inverse().to(views), views, looked_at, cover)
 
     first = half(source, grid.first, grid.first.inverse())
     second = half(target, grid.second, grid.second)

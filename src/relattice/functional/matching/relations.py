@@ -6,7 +6,8 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
-from relattice.functional.matching.canvas import TINY, Canvas, centres, inverse_spread, read
+from relattice.functional.matching.canvas import TINY, Canvas, identity, inverse_spread
+from relattice.functional.matching.overlap import overlap_products
 from relattice.functional.matching.portable import invert
 from relattice.functional.matching.prior import CELLS, find_views
 from relattice.functional.modes import without_autocast, working_dtype
@@ -69,24 +70,16 @@ def correlate(
     canvas: Canvas, views: Float[Tensor, "batch actions 3 3"]
 ) -> Float[Tensor, "batch objects objects actions"]:
     """Each object through each view against each object as it is, over all channels."""
-    points = centres(canvas.footprint.cells, views)
-    looked_at = views[..., :2, :] @ points
-    weights = canvas.footprint.coverage(views, looked_at) * canvas.footprint.frame(points)
-    count = weights.sum(-1)[:, None, None].clamp(min=TINY)
+    batch, objects, channels, cells, _ = canvas.values.shape
+    pictures = canvas.values.transpose(1, 2).flatten(0, 1)
+    planes = torch.cat([torch.ones_like(pictures[:, :1]), pictures], dim=1).flatten(-2)
+    each = views[:, None].expand(-1, channels, -1, -1, -1).flatten(0, 1)
+    products = overlap_products(planes, pictures[:, None], each, canvas.footprint)
 
-    target = canvas.values.flatten(-2)
-    source = read(canvas.values.flatten(1, 2), looked_at).unflatten(1, target.shape[1:3])
-    weighted = source * weights[:, None, None]
-    source_sums = weighted.sum(-1)
-    target_sums = torch.einsum("bjcp,bap->bjca", target, weights)
-    source_squares = (weighted * source).sum(-1) - source_sums.square() / count
-    target_squares = torch.einsum("bjcp,bap->bjca", target.square(), weights)
-    target_squares = target_squares - target_sums.square() / count
-
-    covariances = torch.einsum("bicap,bjcp->bija", weighted, target) - torch.einsum(
-        "bica,bjca->bija", source_sums / count, target_sums
-    )
-    values = target.shape[2] * target.shape[3]
-    source_scale = inverse_spread(source_squares.sum(2), values)
-    target_scale = inverse_spread(target_squares.sum(2), values)
-    return covariances * source_scale[:, :, None] * target_scale[:, None]
+    # From here on the rows are the objects as they are, and then as the view sees them.
+    count, sums = products[..., :1, :1].clamp(min=TINY), products[..., :1, 1:]
+    centred = products[..., 1:, 1:] - sums.mT * (sums / count)
+    covariances = centred.unflatten(0, (batch, channels)).sum(1)
+    variances = (covariances * identity(2 * objects, covariances)).sum(-1, keepdim=True)
+    scale = inverse_spread(variances, channels * cells**2)
+    return (covariances * scale * scale.mT)[..., objects:, :objects].permute(0, 2, 3, 1)

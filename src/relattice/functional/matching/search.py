@@ -8,8 +8,9 @@ from jaxtyping import Bool, Float
 from torch import Tensor
 
 from relattice.functional.matching.canvas import Canvas
-from relattice.functional.matching.grids import Grid, nominate
+from relattice.functional.matching.grids import Grid
 from relattice.functional.matching.hypotheses import Hypotheses
+from relattice.functional.matching.nomination import nominate
 from relattice.functional.matching.portable import leading_eigenvector
 from relattice.functional.matching.refinement import refine
 from relattice.functional.matching.spectra import nominate_exact
@@ -53,7 +54,7 @@ def search(
         if each.exact:
             nominees = nominate_exact(canvas).rule_out(~pairs[..., None])
             found.append(nominees.merge_last_axes().best(each.exact))
-        refined = refine(canvas, canvas, Hypotheses.join(found), each.steps)
+        refined = refine(canvas, Hypotheses.join(found), each.steps)
         # Views within a cell of each other would end at the same place.
         found = [refined.distinct(tolerance=2 / each.cells).best(each.keep)]
     return found[0]
