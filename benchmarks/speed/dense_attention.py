@@ -39,7 +39,7 @@ def sdpa_under(q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
 
 def matrix(mask: Mask) -> Tensor:
     """The dense mask. Beyond a few terms, one product for each stack beats adding them up."""
-    if not isinstance(mask, MaskSum) or len(mask.terms) <= 2:
+    if not isinstance(mask, MaskSum) or mask.weights.shape[-1] <= 2:
         return mask.dense()
     first, *others = [
         torch.einsum(f"...tia,...tjb->...ij{'ba' if transpose else 'ab'}", rows, columns)

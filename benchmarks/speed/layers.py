@@ -13,6 +13,7 @@ from torch.nn.functional import fold, unfold
 import relattice
 from benchmarks.speed import dense_attention, indirection
 from benchmarks.speed.cases import COMPILED, LITERAL, OURS, SDPA, Case, compile_for_one_shape
+from relattice.functional.attention.arguments import covered_share
 from relattice.functional.inlay.normalization import EPSILON
 from relattice.lattice import Mask
 from relattice.nn import cell_kinds, lattice_self_attention
@@ -87,15 +88,14 @@ def _with_dense_attention(layer: nn.Module, compiled: bool) -> Rivals:
         def on_features(q: Tensor, k: Tensor, v: Tensor, mask: Mask, **_: object) -> Tensor:
             return formula(q, k, v, dense_attention.matrix(mask).to(v.dtype))
 
-        def on_tokens(
-            tokens: Tensor, scores: Tensor, values: Tensor, mask: Mask, **_: object
-        ) -> Tensor:
-            present = nn.functional.one_hot(tokens, len(values)).to(values.dtype)
-            queries = present @ scores * len(values) ** 0.5
-            return on_features(queries, present, present @ values, mask)
+        def on_tokens(tokens: Tensor, scores: Tensor, mask: Mask, _: None) -> Tensor:
+            one_hots = torch.eye(scores.shape[-1]).to(scores)
+            present = one_hots[tokens]
+            shown = on_features(present @ scores * len(one_hots) ** 0.5, present, present, mask)
+            return torch.lerp(one_hots[0], shown, covered_share(mask, None, shown))
 
         with (
-            patch.object(cell_kinds, "token_attention", on_tokens),
+            patch.object(cell_kinds, "token_shares", on_tokens),
             patch.object(cell_kinds, "masked_attention", on_features),
             patch.object(lattice_self_attention, "masked_attention", on_features),
         ):

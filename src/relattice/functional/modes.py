@@ -63,7 +63,7 @@ def backward_in_full_precision(backward: Callable[[Any, Tensor], Any]) -> Callab
 
 
 def differentiable_gradients(
-    formula: Callable[..., Tensor], inputs: Sequence[Tensor], gradient: Tensor
+    formula: Callable[..., Any], inputs: Sequence[Tensor], gradient: Tensor | Sequence[Tensor]
 ) -> list[Tensor | None]:
     """What a hand-written backward pass returns under `create_graph`: autograd's own gradients
     of the plain `formula`, which can be differentiated again.

@@ -153,18 +153,17 @@ class StackedSum(MaskSum):
     """A `MaskSum` whose terms were computed together, and stay in one tensor for each axis.
 
     Taking them apart and stacking them again would cost more than attention on a small lattice.
-    All have the same batch axes. Those from `plain` on are transposed, if the lattice is square.
+    Both tensors have all the batch axes, and `rows` holds the weights too. The terms from `plain`
+    on are transposed, which only a square lattice allows.
     """
 
     def __init__(
         self,
         rows: Float[Tensor, "*batch terms height height"],
         columns: Float[Tensor, "*batch terms width width"],
-        weights: Float[Tensor, "*batch terms"],
         plain: int,
     ) -> None:
         self.rows, self.columns, self.plain = rows, columns, plain
-        object.__setattr__(self, "weights", weights)
 
     @property
     def terms(self) -> tuple[LatticeMask, ...]:  # type: ignore[override]
@@ -172,8 +171,12 @@ class StackedSum(MaskSum):
         return tuple(LatticeMask(*pair, number >= self.plain) for number, pair in factors)
 
     @property
+    def weights(self) -> Tensor:  # type: ignore[override]
+        return self.rows.new_ones(self.rows.shape[:-2])
+
+    @property
     def batch_shape(self) -> tuple[int, ...]:
-        return tuple(self.weights.shape[:-1])
+        return tuple(self.rows.shape[:-3])
 
     @property
     def shapes(self) -> tuple[Shape, Shape]:
@@ -182,13 +185,11 @@ class StackedSum(MaskSum):
 
     def row_sums(self) -> Float[Tensor, "*batch height width"]:
         """How much each output cell attends to in all."""
-        rows = self.weights.unsqueeze(-1) * self.rows.sum(-1)
-        return (rows.unsqueeze(-1) * self.columns.sum(-1).unsqueeze(-2)).sum(-3)
+        return (self.rows.sum(-1, keepdim=True) * self.columns.sum(-1).unsqueeze(-2)).sum(-3)
 
     def stacks(self) -> list[Stack]:
-        rows = self.weights.view(*self.weights.shape, 1, 1) * self.rows
-        sizes = [self.plain, self.weights.shape[-1] - self.plain]
+        sizes = [self.plain, self.rows.shape[-3] - self.plain]
         if not sizes[1]:
-            return [Stack(rows, self.columns, False)]
-        kinds = zip(rows.split(sizes, -3), self.columns.split(sizes, -3), strict=True)
+            return [Stack(self.rows, self.columns, False)]
+        kinds = zip(self.rows.split(sizes, -3), self.columns.split(sizes, -3), strict=True)
         return [Stack(*pair, bool(number)) for number, pair in enumerate(kinds)]

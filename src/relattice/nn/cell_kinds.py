@@ -10,9 +10,10 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
-from relattice.functional import masked_attention, token_attention
+from relattice.functional import masked_attention
 from relattice.functional.attention.arguments import covered_share, valid_batch
-from relattice.functional.attention.tokens import look_up
+from relattice.functional.attention.tokens import look_up, token_shares
+from relattice.functional.modes import is_traced
 from relattice.lattice import Mask, expect_shape
 from relattice.lattice.shapes import Shape
 from relattice.nn.gates import GATE_GAIN
@@ -70,20 +71,19 @@ class TokenCells(Tokens):
     def attend(
         self, canvas: Int[Tensor, "batch cells 1"], mask: Mask
     ) -> Float[Tensor, "batch heads out_cells vocab"]:
-        one_hots = self._one_hots()
         asking = None if mask.shapes[0] == mask.shapes[1] else fit_cells(canvas, *mask.shapes).mT
-        shown = token_attention(canvas.mT, self.scores, one_hots, mask, query_tokens=asking)
-        return torch.lerp(one_hots[0], shown, covered_share(mask, None, shown))
+        return token_shares(canvas.mT, self.scores, mask, asking)
 
-    def decode(self, moved: Float[Tensor, "batch restarts cells vocab"]) -> Tensor:
-        vocab = self.vocab
-        gates = (GATE_GAIN * self.keep_or_repaint).softmax(dim=-1)[:, 1:].unflatten(0, (-1, 2))
-        fill, others = gates.split(1, dim=1)
-        palette = (GATE_GAIN * self.palette).softmax(dim=-1).unflatten(0, (-1, vocab))
-        palette = (1 - REPAINTING_PRICE) * palette + REPAINTING_PRICE / vocab
-        repaint = torch.cat([fill * others, others.expand(-1, vocab - 1, 1)], dim=1)
-        one_hots = self._one_hots()
-        return (moved @ (one_hots + repaint * (palette - one_hots)) + UNSEEN_PROBABILITY).log()
+    def decode(self, moved: Float[Tensor, "cells *restarts vocab"]) -> Tensor:
+        vocab, one_hots, restarts = self.vocab, self._one_hots(), moved.shape[1:-1]
+        gates = (GATE_GAIN * self.keep_or_repaint).softmax(dim=-1)
+        _, fill, _, others = gates.view(*restarts, 4, 1).split_with_sizes([1] * 4, -2)
+        repaint = others * fill.where(one_hots[:, :1] > 0, 1)
+        palette = (GATE_GAIN * self.palette).softmax(dim=-1).view(*restarts, vocab, vocab)
+        change = torch.add(REPAINTING_PRICE / vocab - one_hots, palette, alpha=1 - REPAINTING_PRICE)
+        # A cell's shares add up to 1, so what is added to this whole table is added to each.
+        table = torch.addcmul(one_hots + UNSEEN_PROBABILITY, repaint, change)
+        return (torch.einsum("cri,rio->cro", moved, table) if restarts else moved @ table).log()
 
 
 class FeatureCells(nn.Module):
@@ -127,15 +127,18 @@ def place_cells(
     shape = shape or (height, width)
     if height > shape[0] or width > shape[1]:
         raise ValueError(f"x: expected a grid of at most {shape}, received {(height, width)}")
+    whole = valid is None and inside is None
     if valid is None:
-        valid = torch.ones_like(planes[:, 0], dtype=torch.bool)
+        valid = planes.new_ones(batch, height, width, dtype=torch.bool)
     expect_shape("valid", valid, ("batch", batch), ("height", height), ("width", width))
     valid_batch(valid, width)
     if inside is not None:
         valid = valid & inside.to(valid.device)
+    canvas = planes if whole else planes.masked_fill(~valid.unsqueeze(1), 0)
     margins = 0, shape[1] - width, 0, shape[0] - height
-    canvas = nn.functional.pad(planes.masked_fill(~valid.unsqueeze(1), 0), margins)
-    return canvas.flatten(2).mT, nn.functional.pad(valid, margins).flatten(1)
+    if is_traced() or any(margins):  # A traced program may be given smaller grids.
+        canvas, valid = nn.functional.pad(canvas, margins), nn.functional.pad(valid, margins)
+    return canvas.flatten(2).mT, valid.flatten(1)
 
 
 def fit_cells(cells: Tensor, shape: Shape, source: Shape) -> Tensor:

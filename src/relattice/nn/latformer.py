@@ -141,17 +141,10 @@ class LatFormer(nn.Module):
             raise ValueError("layout: expected none on a fixed shape, received one")
         if isinstance(self.cells, VoteReadout):
             output = self.cells(own, valid, mask)
+            output = (output if self.restarts else output.squeeze(2)).unflatten(-1, mask.shapes[0])
         else:
-            moved = self.cells.attend(canvas, mask).unflatten(1, (self.restarts or 1, -1))
-            if mask.shapes[0] != mask.shapes[1]:
-                own = self.cells.encode(fit_cells(canvas, *mask.shapes))
-            unmoved = own[:, None, None].expand_as(moved[:, :, :1])
-            views = torch.cat([unmoved, moved], dim=2).movedim(3, 1).flatten(3)
-            output = self.cells.decode(moved.mean(2)).transpose(1, 2) + self.correction(views)
-            output = output.transpose(1, 3)
-        if self.masks.hard:
-            output = mark_used(output, self.parameters())
-        return (output if self.restarts else output.squeeze(2)).unflatten(-1, mask.shapes[0])
+            output = self._read_mean(self.cells, canvas, own, mask)
+        return mark_used(output, self.parameters()) if self.masks.hard else output
 
     def layout(self, grids: Iterable[Any], sizes: Sequence[Any]) -> Layout:
         """Work out the moves for inputs and outputs of these sizes, once for any number of passes.
@@ -286,6 +279,29 @@ class LatFormer(nn.Module):
             lines = [list(map(str, heads)) for heads in self.actions(x, valid, context)]
         voting = self.cells.voting_heads() if isinstance(self.cells, VoteReadout) else repeat(True)
         return "\n".join("; ".join(compress(heads, voting)) for heads in lines)
+
+    def _read_mean(
+        self, cells: TokenCells | FeatureCells, canvas: Tensor, own: Tensor, mask: Mask
+    ) -> Tensor:
+        """With all samples' cells on one axis, and no axis for a single restart or head, since on
+        small grids each further operation counts."""
+        moved, (shape, source) = cells.attend(canvas, mask), mask.shapes
+        if shape != source:
+            own = cells.encode(fit_cells(canvas, shape, source))
+        (batch, heads, length, size), count = moved.shape, self.restarts or 1
+        leading = batch * length, *[count] * (count > 1)
+        moved = (moved.transpose(1, 2) if heads > 1 else moved).reshape(
+            *leading, heads // count * size
+        )
+        own = own.reshape(batch * length, size)
+        views = torch.cat(
+            [own if count == 1 else own.unsqueeze(1).expand(*leading, size), moved], -1
+        )
+        mean = moved if heads == count else moved.unflatten(-1, (-1, size)).mean(-2)
+        output = cells.decode(mean) + self.correction(views)
+        if self.restarts:
+            return output.reshape(batch, *shape, count, size).permute(0, 4, 3, 1, 2)
+        return output.view(batch, *shape, size).permute(0, 3, 1, 2)
 
     def _fixed_masks(self, method: str) -> MaskGenerator:
         if not isinstance(self.masks, MaskGenerator):

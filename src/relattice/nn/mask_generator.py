@@ -6,6 +6,7 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
+from relattice.functional.attention.cpu.mixing import GATE_FLOOR, mix_gates
 from relattice.functional.modes import without_autocast, working_dtype
 from relattice.lattice import (
     EXPERTS,
@@ -29,9 +30,6 @@ from relattice.nn.restarts import growing_noise
 from relattice.nn.tables import Tables
 from relattice.nn.weights import Device
 
-# Every choice keeps a share of this much, so a gate never rounds to an exact 0 or 1 and masks
-# stay clear of the slow, imprecise floats next to zero.
-GATE_FLOOR = 1e-6
 # The lead of a solved gate's choice. It leaves the others less than the floor.
 DECIDED_LOGIT = 20.0
 # On the last restart's logits: enough to make another choice lead.
@@ -104,7 +102,7 @@ class MaskGenerator(nn.Module):
             initial, heads, gates, dim, context_dim, noise, device=device, dtype=dtype
         )
         self.plain = sum(not branch.transpose for branch in self.branches)
-        self.turns = _turn_tables(self.branches, self.shape)
+        self.tables = _mixing_tables(self.branches, self._steps(), self.shape)
         self.to(self.gates.constant.device)  # The tables join the weights.
 
     def forward(
@@ -164,16 +162,23 @@ class MaskGenerator(nn.Module):
         return as_dtype(logits, working_dtype(logits)).unflatten(-1, (len(self.branches), -1))
 
     def _soft(self, logits: Tensor) -> MaskSum:
-        """Every branch of every head at once, since the number of operations sets the time."""
-        order, *turns = self.turns.on(logits.device)
+        rows, columns = mix_gates(logits, self.tables.on(logits.device), self._factors)
+        return StackedSum(rows, columns, self.plain)
+
+    def _factors(self, logits: Tensor) -> tuple[Tensor, Tensor]:
+        """The rows and the columns of every branch of every head, weighted by its share."""
+        *_, order, rows, columns = self.tables.on(logits.device)
         terms = logits.shape[:-1]
         logits = logits.index_select(-2, order).view(-1, 1, logits.shape[-1])
         turn, *later = logits.split([1, *self.choices], dim=-1)
-        factors = [as_dtype(x, logits.dtype).expand(*terms, -1, -1).flatten(0, -3) for x in turns]
+        rows = _gate(turn.view(terms))[..., None, None] * rows.to(logits.dtype)
+        factors = [
+            rows.flatten(0, -3),
+            columns.to(logits.dtype).expand(*terms, -1, -1).flatten(0, -3),
+        ]
         for step, own in zip(self._steps(), later, strict=True):
             factors[step.axis] = step.soft(_gate(own)).bmm(factors[step.axis])
-        rows, columns = (factor.view(*terms, *factor.shape[1:]) for factor in factors)
-        return StackedSum(rows, columns, _gate(turn.view(terms)), self.plain)
+        return factors[0].view(rows.shape), factors[1].view(*terms, *columns.shape[1:])
 
     def _choose(self, logits: Tensor) -> list[Tensor]:
         """The orientation of the likeliest branch, then the likeliest choice of its gates."""
@@ -198,13 +203,19 @@ class MaskGenerator(nn.Module):
 
 
 def _gate(logits: Tensor) -> Tensor:
-    shares = logits.softmax(-1)
-    return shares.lerp(shares.new_full((), 1 / logits.shape[-1]), GATE_FLOOR)
+    return (1 - GATE_FLOOR) * logits.softmax(-1) + GATE_FLOOR / logits.shape[-1]
 
 
-def _turn_tables(branches: Sequence[Action], shape: Shape) -> Tables:
-    """The order that puts the transposed branches last, and their rows and columns in it."""
-    masks = [branch.mask(shape, torch.device("cpu")) for branch in branches]
-    order = torch.tensor([mask.transpose for mask in masks], device="cpu").argsort(stable=True)
-    rows, columns = zip(*[(mask.rows, mask.columns) for mask in masks], strict=True)
-    return Tables(order, torch.stack(rows)[order], torch.stack(columns)[order])
+def _mixing_tables(branches: Sequence[Action], steps: Sequence[GatedStep], shape: Shape) -> Tables:
+    """As `mix_gates` takes them. The transposed branches come last."""
+    with torch.device("cpu"):
+        spans, lines = [], torch.zeros(1, max(shape), dtype=torch.long)
+        for step in steps:
+            own = (step.rows, step.columns)[step.axis]
+            spans.append([step.axis, len(lines), len(lines) + len(own)])
+            lines = torch.cat([lines, nn.functional.pad(own, (0, max(shape) - own.shape[1]))])
+        masks = [branch.mask(shape) for branch in branches]
+        order = torch.tensor([mask.transpose for mask in masks]).argsort(stable=True)
+        turns = zip(*[(mask.rows, mask.columns) for mask in masks], strict=True)
+        factors = [torch.stack(each)[order].float() for each in turns]
+        return Tables(torch.tensor(spans, dtype=torch.long).view(-1, 3), lines, order, *factors)

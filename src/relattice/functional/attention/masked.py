@@ -1,5 +1,6 @@
 """Attention whose weights are multiplied by a mask (Atzeni, Sachan and Loukas, 2023)."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -16,10 +17,11 @@ from relattice.functional.attention.arguments import (
     valid_batch,
 )
 from relattice.functional.attention.banded import banded_attention
+from relattice.functional.attention.cpu.features import attention_on_cpu
 from relattice.functional.attention.kernel_operator import fused_attention
 from relattice.functional.attention.softmax import masked_softmax
 from relattice.functional.backend import Backend, wants_kernel
-from relattice.functional.modes import is_traced, without_autocast, working_dtype
+from relattice.functional.modes import is_readable, is_traced, without_autocast, working_dtype
 from relattice.lattice import IndexMap, LatticeMask, Mask, MaskSum, expect_shape
 from relattice.lattice.shapes import broadcast_batches
 
@@ -39,7 +41,7 @@ def masked_attention(
     gives zeros. A NaN reaches only the cells that attend to it, so padding may hold anything.
 
     The mask's type picks the path. An `IndexMap` is a copy, which reads neither `q` nor `k`;
-    the other lattice masks run in memory linear in cells; a tensor takes the plain formula.
+    the other lattice masks run in memory linear in cells, and a tensor in quadratic memory.
 
     Args:
         q: A query for each output cell.
@@ -59,8 +61,10 @@ def masked_attention(
         return fused_attention(q, k, v, mask, valid, batch)
     if isinstance(mask, IndexMap):
         return gather_cells(v, mask, valid, batch)
-    attend = partial(banded_attention, batch=batch) if isinstance(mask, Mask) else _dense_attention
-    return _attend_safely(attend, q, k, v, mask, valid)
+    output = attention_on_cpu(q, k, v, mask, valid, batch)
+    if output is not None and _are_finite(output):
+        return output
+    return _attend_safely(partial(_fastest_attention, batch), q, k, v, mask, valid)
 
 
 def masked_attention_reference(
@@ -84,10 +88,25 @@ def masked_attention_reference(
     return _attend_safely(_dense_attention, q, k, v, mask, valid)
 
 
-def _dense_attention(
-    queries: Tensor, keys: Tensor, values: Tensor, mask: Mask | Tensor, valid: Tensor | None
+def _fastest_attention(
+    batch: tuple[int, ...],
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    mask: Mask | Tensor,
+    valid: Tensor | None,
 ) -> Tensor:
-    return masked_softmax(queries @ keys.mT, dense_mask(mask, valid, queries.dtype)) @ values
+    if (output := attention_on_cpu(q, k, v, mask, valid, batch)) is not None:
+        return output
+    if isinstance(mask, Mask):
+        return banded_attention(q * q.shape[-1] ** -0.5, k, v, mask, valid, batch)
+    return _dense_attention(q, k, v, mask, valid)
+
+
+def _dense_attention(
+    q: Tensor, k: Tensor, v: Tensor, mask: Mask | Tensor, valid: Tensor | None
+) -> Tensor:
+    return masked_softmax(q * q.shape[-1] ** -0.5 @ k.mT, dense_mask(mask, valid, q.dtype)) @ v
 
 
 def _attend_safely(
@@ -104,11 +123,18 @@ def _attend_safely(
     """
     dtype = working_dtype(v)
     with without_autocast(v):
-        parts = q.to(dtype) * q.shape[-1] ** -0.5, k.to(dtype), v.to(dtype)
+        parts = q.to(dtype), k.to(dtype), v.to(dtype)
+        if is_readable(q) and _are_finite(*parts):
+            return attend(*parts, mask, valid).to(v.dtype)
         with torch.no_grad():
             nans = _nan_rows(*parts, mask, valid)
         finite = _finite(*parts) if is_traced() else _Finite.apply(*parts)
         return (attend(*finite, mask, valid) + nans).to(v.dtype)
+
+
+def _are_finite(*tensors: Tensor) -> bool:
+    """By their sum, which is several times faster. One that overflows only costs time."""
+    return math.isfinite(sum([x.detach().sum().item() for x in tensors]))
 
 
 def _nan_rows(q: Tensor, k: Tensor, v: Tensor, mask: Mask | Tensor, valid: Tensor | None) -> Tensor:

@@ -8,6 +8,7 @@ from torch import Tensor
 # A masked logit may lead the unmasked ones by any amount. Its weight is zero whatever the lead,
 # but the gradient of its mask entry grows as exp(lead), and must stay finite when summed.
 MAX_MASKED_LEAD = 20.0
+LOG2_E = math.log2(math.e)
 
 
 def masked_softmax(logits: Tensor, mask: Tensor) -> Tensor:
@@ -33,7 +34,7 @@ def largest_unmasked(
 def capped_powers(leads: Tensor) -> Tensor:
     """`exp` of logits less their shift, in place, held finite for masked ones far above it."""
     # By `exp2`, because `exp` calls MKL, which takes five times as long on AMD processors.
-    return leads.clamp_max_(MAX_MASKED_LEAD).mul_(1 / math.log(2)).exp2_()
+    return leads.clamp_max_(MAX_MASKED_LEAD).mul_(LOG2_E).exp2_()
 
 
 def safe_divisor(total: Tensor) -> Tensor:

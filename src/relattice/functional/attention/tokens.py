@@ -5,12 +5,14 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from relattice.functional.attention.arguments import (
+    covered_share,
     dense_mask,
     gather_cells,
     mask_shape,
     multiply,
     valid_batch,
 )
+from relattice.functional.attention.cpu.tokens import tokens_on_cpu
 from relattice.functional.attention.softmax import masked_softmax
 from relattice.functional.attention.token_readout import finite_scores, read_tokens
 from relattice.functional.modes import without_autocast, working_dtype
@@ -52,13 +54,13 @@ def token_attention(
     if isinstance(mask, IndexMap):
         return gather_cells(look_up(values, tokens), mask, valid, batch)
 
-    dtype = working_dtype(values)
+    dtype, queries = working_dtype(values), tokens if query_tokens is None else query_tokens
     with without_autocast(values):
-        keys = _one_hot(tokens, scores, dtype).mT
-        queries = keys if query_tokens is None else _one_hot(query_tokens, scores, dtype).mT
-        mass = multiply(mask, keys if valid is None else keys * valid.unsqueeze(-2))
-        output = read_tokens(mass, queries, scores.to(dtype), values.to(dtype), batch)
-    return output.to(values.dtype)
+        tables = as_dtype(scores, dtype), as_dtype(values, dtype)
+        output = tokens_on_cpu(tokens, queries, valid, *tables, mask, batch, _by_planes)
+        if output is None:
+            output = _by_planes(tokens, queries, valid, *tables, mask, batch)
+    return as_dtype(output, values.dtype)
 
 
 def token_attention_reference(
@@ -94,6 +96,35 @@ def token_attention_reference(
         return (weights @ look_up(values, tokens).to(dtype)).to(values.dtype)
 
 
+def token_shares(
+    tokens: Int[Tensor, "*batch cells"],
+    scores: Float[Tensor, "*batch vocab vocab"],
+    mask: Mask,
+    query_tokens: Int[Tensor, "*batch out_cells"] | None,
+) -> Float[Tensor, "*batch out_cells vocab"]:
+    """`token_attention` with one-hot values. What the mask leaves uncovered goes to token 0."""
+    one_hots = torch.eye(scores.shape[-1], dtype=scores.dtype, device=scores.device)
+    batch = _check(tokens, scores, one_hots, mask, None, query_tokens)
+    queries = tokens if query_tokens is None else query_tokens
+    arguments = tokens, queries, None, scores, one_hots, mask, batch
+    output = tokens_on_cpu(*arguments, _filled, fill=True)
+    return _filled(*arguments) if output is None else output
+
+
+def _filled(
+    tokens: Tensor,
+    queries: Tensor,
+    valid: None,
+    scores: Tensor,
+    one_hots: Tensor,
+    mask: Mask,
+    _: tuple[int, ...],
+) -> Tensor:
+    asking = None if queries is tokens else queries
+    shown = token_attention(tokens, scores, one_hots, mask, query_tokens=asking)
+    return torch.lerp(one_hots[0], shown, covered_share(mask, valid, shown))
+
+
 def look_up(table: Float[Tensor, "vocab dim"], tokens: Tensor) -> Tensor:
     """`table[tokens]`, with a clear error for tokens outside the vocabulary."""
     expect_integers("tokens", tokens)
@@ -102,6 +133,22 @@ def look_up(table: Float[Tensor, "vocab dim"], tokens: Tensor) -> Tensor:
     except IndexError as error:
         received = f"{tokens.min()} to {tokens.max()}"
         raise ValueError(f"tokens: expected 0 to {len(table) - 1}, received {received}") from error
+
+
+def _by_planes(
+    tokens: Tensor,
+    queries: Tensor,
+    valid: Tensor | None,
+    scores: Tensor,
+    values: Tensor,
+    mask: Mask | Tensor,
+    batch: tuple[int, ...],
+) -> Tensor:
+    """The soft path by PyTorch's operations: the mask moves a one-hot plane for each token."""
+    keys = _one_hot(tokens, scores, values.dtype).mT
+    asking = keys if queries is tokens else _one_hot(queries, scores, values.dtype).mT
+    mass = multiply(mask, keys if valid is None else keys * valid.unsqueeze(-2))
+    return read_tokens(mass, asking, scores, values, batch)
 
 
 def _one_hot(tokens: Tensor, scores: Tensor, dtype: torch.dtype) -> Tensor:

@@ -1,0 +1,1 @@
+"""The fused CPU kernels of soft masks. Only the `*_loops` modules import numba."""

@@ -1,0 +1,153 @@
+"""`masked_attention` by the CPU kernel: the masks it serves, its memory, and its gradients."""
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+import torch
+from jaxtyping import Bool, Float
+from torch import Tensor
+
+from relattice.functional.attention.arguments import dense_mask, mask_shape
+from relattice.functional.attention.banded import MAX_STORED_PAIRS
+from relattice.functional.attention.cpu.operands import loops, repeating
+from relattice.functional.attention.softmax import masked_softmax
+from relattice.functional.cpu.launch import LANES, is_plain, launch, threads_for
+from relattice.functional.modes import differentiable_gradients, without_autocast
+from relattice.lattice import LatticeMask, Mask, MaskSum
+from relattice.lattice.mask import as_dtype, matmul
+
+# Queries in a block. With a power of two, a column of its matrices would crowd a few cache sets.
+BLOCK = 3 * LANES
+# Matrices of `[cells, BLOCK]` that each thread works in.
+ROOM_MATRICES = 7
+# In multiplications: about 100 µs.
+LEAST_WORK = 2**22
+
+
+class Plan(NamedTuple):
+    batch: tuple[int, ...]
+    transpose: bool
+    threads: int
+    turns: int
+    """So many threads share a sample."""
+
+
+def attention_on_cpu(
+    q: Float[Tensor, "*#batch out_cells dim"],
+    k: Float[Tensor, "*#batch cells dim"],
+    v: Float[Tensor, "*#batch cells value_dim"],
+    mask: Mask | Tensor,
+    valid: Bool[Tensor, "*#batch cells"] | None,
+    batch: tuple[int, ...],
+) -> Float[Tensor, "*batch out_cells value_dim"] | None:
+    """None if the kernel cannot take these. Any input that is not finite spoils the output."""
+    (out_cells, dim), (cells, value_dim) = q.shape[-2:], v.shape[-2:]
+    if not (
+        q.dtype is k.dtype is v.dtype is torch.float32
+        and is_plain(q, k, v, *[valid] * (valid is not None))
+        and all((*batch, out_cells, cells, dim, value_dim))
+    ):
+        return None
+    rows, columns, transpose = _factors(mask, q)
+    if rows is None or not is_plain(rows, columns):
+        return None
+    samples, blocks = math.prod(batch), -(-out_cells // BLOCK)
+    pairs = samples * out_cells * cells
+    threads = threads_for(pairs * (dim + value_dim + LANES), LEAST_WORK)
+    groups = math.gcd(samples, threads) if samples < blocks else min(samples, threads)
+    turns = min(threads // groups, blocks)
+    plan = Plan(batch, transpose, groups * turns, turns)
+    real = None if valid is None else repeating(valid.unsqueeze(-2), batch)
+    operands = repeating(q, batch), repeating(k, batch), repeating(v, batch), rows, columns, real
+    if not torch.is_grad_enabled():
+        return _forward(plan, None, *operands)
+    kept = q.new_empty(samples * blocks, cells, BLOCK) if pairs <= MAX_STORED_PAIRS else None
+    return _Attention.apply((plan, kept), *operands)
+
+
+def _factors(mask: Mask | Tensor, like: Tensor) -> tuple[Any, Any, bool]:
+    """The mask as a `LatticeMask`'s fields. Any matrix is one, on a lattice of a single row."""
+    if isinstance(mask, LatticeMask):
+        return as_dtype(mask.rows, like.dtype), as_dtype(mask.columns, like.dtype), mask.transpose
+    if isinstance(mask, MaskSum) and math.prod(mask_shape(mask)) <= MAX_STORED_PAIRS:
+        mask = _dense_sum(mask, like.dtype)
+    if isinstance(mask, Tensor):
+        return like.new_ones(1, 1), as_dtype(mask, like.dtype), False
+    return None, None, False
+
+
+def _dense_sum(mask: MaskSum, dtype: torch.dtype) -> Float[Tensor, "*batch out_cells cells"]:
+    """`mask.dense()`, by one matrix product for each stack, laid out as the kernel reads it."""
+    parts = []
+    for rows, columns, transpose in mask.stacks():
+        product = matmul(as_dtype(rows, dtype).flatten(-2).mT, as_dtype(columns, dtype).flatten(-2))
+        product = product.view(*product.shape[:-2], *rows.shape[-2:], *columns.shape[-2:])
+        parts.append(product.movedim((-4, -2), (-2, -1)).transpose(-3, -4 if transpose else -3))
+    return sum(parts[1:], parts[0]).flatten(-4, -3).flatten(-2).mT
+
+
+class _Attention(torch.autograd.Function):
+    """The backward pass reads the powers of the logits if they were kept, or makes them again."""
+
+    @staticmethod
+    def forward(ctx: Any, settings: tuple[Plan, Tensor | None], *operands: Any) -> Tensor:
+        ctx.plan, kept = settings
+        ctx.save_for_backward(kept, *operands)
+        return _forward(ctx.plan, kept, *operands)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        """Autograd sums each result over the axes that its input lacks."""
+        plan, (kept, *inputs, real) = ctx.plan, ctx.saved_tensors
+        if torch.is_grad_enabled() or not is_plain(gradient, *inputs):
+            with torch.enable_grad(), without_autocast(gradient):
+                formula = partial(_formula, plan.transpose, real)
+                return None, *differentiable_gradients(formula, inputs, gradient), None
+        q, k, v, rows, columns = given = _for_kernel(plan, *inputs)
+        turns = (plan.turns,) * (plan.turns > 1)
+        found: list[Any] = [
+            q.new_empty(*plan.batch, *q.shape[-2:]),
+            q.new_empty(*turns, *plan.batch, *k.shape[-2:]),
+            q.new_empty(*turns, *plan.batch, *v.shape[-2:]),
+        ]
+        learned = any(ctx.needs_input_grad[4:])
+        found += [_sums_for(factor, plan) if learned else None for factor in (rows, columns)]
+        real, kept = (x if x is None else x.contiguous() for x in (real, kept))
+        _launch(plan, *given, real, gradient.contiguous(), kept, *found)
+        return None, *found[:4], found[4].mT if learned else None, None
+
+
+def _forward(plan: Plan, kept: Tensor | None, *operands: Any) -> Tensor:
+    q, k, v, rows, columns, real = operands
+    output = q.new_empty(*plan.batch, q.shape[-2], v.shape[-1])
+    given = _for_kernel(plan, q, k, v, rows, columns)
+    _launch(plan, *given, real, output, kept, None, None, None, None, None)
+    return output
+
+
+def _for_kernel(plan: Plan, *inputs: Tensor) -> tuple[Tensor, ...]:
+    q, k, v, rows, columns = inputs
+    factors = repeating(rows, plan.batch), repeating(columns.mT, plan.batch)
+    return q.contiguous(), k.contiguous(), v.contiguous(), *factors
+
+
+def _sums_for(factor: Tensor, plan: Plan) -> Tensor:
+    """One for each thread that adds to the same matrix."""
+    shared = math.prod(factor.shape[:-2]) < math.prod(plan.batch)
+    copies = plan.threads if shared else plan.turns
+    return factor.new_zeros(*(copies,) * (copies > 1), *factor.shape)
+
+
+def _launch(plan: Plan, *tensors: Any) -> None:
+    keys = tensors[1]
+    room = keys.new_empty(plan.threads * ROOM_MATRICES, keys.shape[-2], BLOCK)
+    flags = 2 * plan.turns + bool(plan.transpose)
+    launch(loops("features").attend, plan.threads, flags, room, *tensors)
+
+
+def _formula(transpose: bool, real: Tensor | None, *inputs: Tensor) -> Tensor:
+    q, k, v, rows, columns = inputs
+    valid = None if real is None else real.squeeze(-2)
+    mask = dense_mask(LatticeMask(rows, columns, transpose), valid, q.dtype)
+    return masked_softmax(q @ k.mT * q.shape[-1] ** -0.5, mask) @ v
