@@ -8,11 +8,25 @@ import re
 import pytest
 
 from relattice.arc.parts.base import Head, see
+from relattice.arc.parts.drawings.aims import Facing, Marked
+from relattice.arc.parts.drawings.bands import Banded, Filling, Keyed
+from relattice.arc.parts.drawings.connections import Connection, Route, Shortest
+from relattice.arc.parts.drawings.couples import Couples, Linking
+from relattice.arc.parts.drawings.halos import Growth, Halo, Leeway
+from relattice.arc.parts.drawings.hulls import Figure, Hull, Stacking
+from relattice.arc.parts.drawings.matches import Match
+from relattice.arc.parts.drawings.outlets import Fan, Nozzle, Outlet
+from relattice.arc.parts.drawings.paths import Obstacle, Path, Reaction
+from relattice.arc.parts.drawings.repeats import Parade, Procession, Twist, Winding
+from relattice.arc.parts.drawings.trails import Ink, Trail
+from relattice.arc.parts.drawings.within import Scope, Within
 from relattice.arc.parts.heads.actions import Here, Shift, Turn
+from relattice.arc.parts.heads.charts import Chart, Charted
 from relattice.arc.parts.heads.gather import Gather, Inset, Laid, Pin
+from relattice.arc.parts.heads.legends import Key, Legend, Pairing
 from relattice.arc.parts.heads.mirrors import Kaleidoscope, Pivot, Spin, Subgroup, Unfold
 from relattice.arc.parts.heads.moves import Align, Attract, Centre, Fall, Home, Hop
-from relattice.arc.parts.heads.panels import Across, Link, Model, Overlay
+from relattice.arc.parts.heads.panels import Across, Link, Overlay
 from relattice.arc.parts.heads.pools import Closest, Surrounding, Touching, Vote
 from relattice.arc.parts.heads.rays import Beyond, Bridge, Farthest, Nearest, Ray, Rim, Sighted
 from relattice.arc.parts.heads.roles import Background, Landmark, Ranked, Spot
@@ -20,6 +34,11 @@ from relattice.arc.parts.heads.source import Before, Input, Pile, Sheet, Stretch
 from relattice.arc.parts.heads.stamps import Complete, Freedom, Stamp
 from relattice.arc.parts.heads.symmetry import Continue, Echo, Periodic, Restore
 from relattice.arc.parts.heads.twins import Likeness, Twin
+from relattice.arc.parts.measures.position import Margin
+from relattice.arc.parts.objects.properties import Hued
+from relattice.arc.parts.objects.quantities import Own
+from relattice.arc.parts.objects.relationships import Tie, Tied
+from relattice.arc.parts.objects.ways import Compass
 from relattice.arc.parts.selection import Coloured, Extreme, Foreground
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.roles import Role
@@ -31,6 +50,14 @@ from relattice.lattice import IDENTITY, Dihedral
 PIECE, OBJECT, PANEL = Grouping.PIECE, Grouping.OBJECT, Grouping.PANEL
 MIRROR, CLOCKWISE = Dihedral(flip_columns=True), Dihedral(transpose=True, flip_columns=True)
 GREY, LARGEST = Coloured(5), Extreme(OBJECT, Trait.SIZE)
+FULLEST, RICHEST, RED = Extreme(PANEL, Trait.FILLED), Extreme(OBJECT, Trait.COLOURS), Hued(2)
+RIGHTWARDS = Outlet(PIECE, Nozzle.FRONT, Compass(RIGHT), RED)
+ALIKE = Couples(None, Tied(Tie.COLOUR), Linking.NEAREST)
+
+
+def unhindered(nozzle, way):
+    return Path(Outlet(OBJECT, nozzle, way), Reaction.UNDER)
+
 
 EXAMPLES = [
     (Here(), "12 34", "12 34"),
@@ -58,7 +85,62 @@ EXAMPLES = [
     (Across(RIGHT, onward=True), "1.53.5.4 .25..5..", "34--4--- --------"),
     (Link(RIGHT), "125..513 ..5..5..", "---1---- --------"),
     (Overlay(PANEL, Reduction.COMMONEST), "12512513 .45345.4", "12?12?12 .4?.4?.4"),
-    (Model(Extreme(PANEL, Trait.FILLED)), "125..5.. 3.5.45..", "12-12-12 3.-3.-3."),
+    (Chart(FULLEST, Charted.EACH_PANEL), "125..5.. 3.5.45..", "12-12-12 3.-3.-3."),
+    (
+        Chart(FULLEST, Charted.PANELS),
+        "125.. 345.. 55555 ..5.. ..5..",
+        "11-22 11-22 ----- 33-44 33-44",
+    ),
+    (Chart(RICHEST, Charted.OBJECTS), "12.555.5", "---111-2"),
+    (Chart(RICHEST, Charted.REST), "12.5..5", "---1122"),
+    (Chart(RICHEST, Charted.EACH_OBJECT), "12.55.5555", "---12-1122"),
+    (Legend(Key.THIN, RIGHT), "12.1.3.2 34......", "---2-4-- --------"),
+    (Legend(Key.THIN, Pairing.EITHER), "12.1.2", "---2-1"),
+    (Legend(Key.RICHEST, Pairing.TO_MARK), "112.1.2", "----2--"),
+    (Hull(PIECE, Figure.BOX), "1.. 111", "111 111"),
+    (Hull(Grouping.COLOUR, Figure.RIM), "1.1 ... 1.1", "111 1-1 111"),
+    (Hull(PIECE, Figure.CONVEX), "1.. 1.. 111", "1-- 11- 111"),
+    (Hull(PIECE, Figure.BOX, Stacking.HIDDEN), "11. 122 .22", "--- -1- ---"),
+    (Halo(PIECE, None, Own(Trait.SIZE)), "..1...22...", "-1-122--22-"),
+    (Halo(PIECE, RED, Leeway(), Growth.LESS, hollow=True), "...2..1", "-2---2-"),
+    (Halo(PIECE, None, 1, diamond=True), "... .1. ...", "-1- 1-1 -1-"),
+    (Banded(Margin(UP), Filling.SHARED), "1.. ... .2.", "111 --- 222"),
+    (Banded(Margin(LEFT), Filling.REPEATED), "..1.2....", "2-1-2-1-2"),
+    (Banded(Margin(LEFT), Filling.ONWARD), "..1.2....", "--1-2-1-2"),
+    (Banded(Margin(LEFT), Filling.REVERSED), ".1223", "-3221"),
+    (Banded(Margin(LEFT), Filling.NEXT), ".1223", "-2331"),
+    (Keyed(Margin(UP), 1, repeats=True), "12. ... ... ...", "--- 111 222 111"),
+    (Within(OBJECT, Scope.BOX, Continue(Axis.ROW)), "12...3.3 5555.555", "1212-3.3 5555-555"),
+    (Within(Grouping.COLOUR, Scope.ALONE, Echo(IDENTITY)), "1.1.1.. 2..2..2", "1-1-1-1 2--2--2"),
+    (Match(Coloured(2), 5), "22.55.5 2..5..5", "---22-- ---2---"),
+    (Trail(Path(RIGHTWARDS, Reaction.UNDER)), "2..1..", "-22-22"),
+    (Trail(Path(RIGHTWARDS, Reaction.STOP)), "2..1..", "-22---"),
+    (Trail(Path(RIGHTWARDS, Reaction.STRIKE)), "2..11.", "-222--"),
+    (Trail(Path(RIGHTWARDS, Reaction.UNDER), Ink.MET), "2.1.3.", "-2-1-3"),
+    (Trail(Path(RIGHTWARDS, Reaction.STOP), Ink.GOAL), "2..1 .... 2...", "-11- ---- ----"),
+    (Trail(Path(RIGHTWARDS, Reaction.UNDER), Ink.PATTERN), "132....", "---1321"),
+    (Trail(Path(RIGHTWARDS, Reaction.LEFT)), "... 2.1 ...", "-2- -2- ---"),
+    (Trail(Path(RIGHTWARDS, Reaction.BOUNCE)), ".1. 2.1 ...", "--- -2- -2-"),
+    (Trail(Path(RIGHTWARDS, Reaction.SPLIT)), ".... 2.1. ....", "-222 -2-- -222"),
+    (Trail(Path(RIGHTWARDS, Reaction.DODGE)), ".... 2.1. ..1. ....", "-222 -2-- ---- ----"),
+    (Trail(Path(RIGHTWARDS, Reaction.DODGE_RIGHT, returns=True)), "2.1.. .....", "-2-22 -222-"),
+    (Trail(Path(RIGHTWARDS, Reaction.STOP, (Obstacle(1, Reaction.OVER),))), "2.1.3.", "-222--"),
+    (Trail(Path(RIGHTWARDS, Reaction.UNDER, length=Own(Trait.SIZE))), "22...2..", "--22--2-"),
+    (Trail(unhindered(Nozzle.ENDS, Fan.OUTWARDS)), "1... .1.. .... ....", "---- ---- --1- ---1"),
+    (Trail(unhindered(Nozzle.GAPS, Fan.SIDES)), "111. 1... 111.", "---- --11 ----"),
+    (Trail(unhindered(Nozzle.MIDDLE, Compass(UP))), "... 111", "-1- ---"),
+    (Trail(unhindered(Nozzle.TIP, Compass(UP))), "... ..1 111", "--1 --- ---"),
+    (Trail(unhindered(Nozzle.CORNERS, Fan.OUTWARDS)), ".... .11.", "1--1 ----"),
+    (Trail(unhindered(Nozzle.MARK, Marked())), "..... .1211 .1111", "--2-- ----- -----"),
+    (Trail(unhindered(Nozzle.FRONT, Facing(None, away=True))), "..1.2.", "11---2"),
+    (Parade(RIGHTWARDS, gap=1), "22..... 2......", "---22-2 ---2--2"),
+    (Procession(LARGEST), "3..11.2..", "333--2222"),
+    (Winding(RIGHTWARDS, Twist.STAIRS), "2.. ... ...", "-2- -22 --2"),
+    (Winding(RIGHTWARDS, Twist.SPIRAL, left=True, stops=True), "... ... 2..", "222 --2 -22"),
+    (Connection(ALIKE, Route.ROW_FIRST), "1.. ... ..1", "111 --1 --1"),
+    (Connection(ALIKE, Route.DIAGONAL_LAST), "1... .... ...1", "?1-- --1- ---?"),
+    (Connection(ALIKE, Route.MIDPOINT), "1...1.2.2", "--1----2-"),
+    (Shortest(ALIKE), "151 .5. ...", "--- 1-1 111"),
     (Vote(OBJECT, Reduction.RAREST), "112.344", "222?333"),
     (Vote(Grouping.ROW, Reduction.COMMONEST), "112. 3...", "1111 ...."),
     (Vote(Grouping.ROW, Reduction.SECOND), "111223 3.....", "222222 ------"),

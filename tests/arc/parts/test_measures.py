@@ -10,6 +10,9 @@ import pytest
 
 from relattice.arc.grids import NO_COLOUR
 from relattice.arc.parts.base import Measure, measure
+from relattice.arc.parts.drawings.outlets import Fan, Nozzle, Outlet
+from relattice.arc.parts.drawings.paths import Path, Reaction
+from relattice.arc.parts.drawings.trails import Crossings, Travelled
 from relattice.arc.parts.heads.actions import Here
 from relattice.arc.parts.heads.rays import Ray
 from relattice.arc.parts.measures.bearings import Bearing, Grain
@@ -21,6 +24,7 @@ from relattice.arc.parts.measures.position import Depth, Margin, OffCentre
 from relattice.arc.parts.measures.relations import Enclosed, Excess, Outside
 from relattice.arc.parts.measures.sight import Balance, Distance, Range, Run, Walls
 from relattice.arc.parts.measures.source import Earlier, Stacked, Tile
+from relattice.arc.parts.measures.spread import Inside, Radius, Walk
 from relattice.arc.parts.measures.tables import Lookup, Outline
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.steps import LEFT, RIGHT, Axis
@@ -28,6 +32,7 @@ from relattice.arc.scene.traits import Reading, Trait
 
 PIECE, OBJECT = Grouping.PIECE, Grouping.OBJECT
 SIZE = Pooled(PIECE, Trait.SIZE)
+OUTWARDS = Path(Outlet(PIECE, Nozzle.FRONT, Fan.SIDES), Reaction.STOP)
 
 EXAMPLES = [
     (At(Ray(LEFT), SIZE), "11.2.", [[_, 2, 2, 2, 1]]),
@@ -68,6 +73,11 @@ EXAMPLES = [
     (Balance(RIGHT), "1...2", [[_, 2, 0, -2, _]]),
     (Walls(None, diagonal=False), ".1. 1.1 ...", [[2, 0, 2], [1, 3, 1], [1, 1, 1]]),
     (Run(Axis.ROW), "112...", [[2, 2, 1, 3, 3, 3]]),
+    (Walk(2), "21. ...", [[0, -1, 4], [1, 2, 3]]),
+    (Inside(), "111. 1111 111.", [[1, 1, 1, 0], [1, 2, 1, 1], [1, 1, 1, 0]]),
+    (Radius(None, diamonds=True), "... ... ...", [[2, 1, 2], [1, 0, 1], [2, 1, 2]]),
+    (Travelled(OUTWARDS, modulo=2), ".1...", [[1, -1, 1, 0, 1]]),
+    (Crossings(OUTWARDS), "1. .2", [[0, 2], [2, 0]]),
     (Earlier(SIZE), "12222", [[1, 4, 4]]),
     (Tile(), "12", [[1, 1, 2, 2], [3, 3, 4, 4]]),
     (Stacked(1, 2), "1..23.", [[2, 1, 0]]),

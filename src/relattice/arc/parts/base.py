@@ -39,6 +39,8 @@ class Part(metaclass=_Reusing):
     """Description length of the choice of this family. Its fields add their own."""
     STATIC: ClassVar[bool] = False
     """Whether it depends on the grid's shape alone, which lets it be exported."""
+    COSTLY: ClassVar[bool] = False
+    """Whether proposing it takes so long that only a rule's first layers may use it."""
 
     def __init_subclass__(cls, abstract: bool = False) -> None:
         # Within one module it is the same family defined again, as in a notebook.

@@ -6,7 +6,7 @@ FORMAT = 2
 RENAMED_FIELDS = {
     (family, "ballot"): "reduction"
     for family in ("Overlay", "Periodic", "Stretched", "Surrounding", "Touching", "Vote")
-}
+} | {("Model", "panel"): "key"}
 """Format 1's names of fields, by the type of their part, and their names now."""
 RENAMED_TYPES = {"Gaze": "TrainedHead", "Poll": "TokenVote", "JointPoll": "PairVote"}
 
@@ -19,4 +19,10 @@ def from_format_1(data: Any) -> Any:
     family = str(data.get("type"))
     if family in RENAMED_TYPES:
         data = data | {"type": RENAMED_TYPES[family]}
+    if family == "Model":
+        rest = {key: value for key, value in data.items() if key != "enlarged"}
+        data = rest | {
+            "type": "Chart",
+            "charted": "PANELS" if data.get("enlarged") else "EACH_PANEL",
+        }
     return {RENAMED_FIELDS.get((family, key), key): from_format_1(v) for key, v in data.items()}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from relattice.arc.grids import Grid
-from relattice.arc.scene.kernels import kernel
+from relattice.arc.scene.kernels import in_place, kernel
 from relattice.arc.scene.roles import Hue, cells_in
 from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Scene, memoized
 from relattice.arc.scene.steps import Step
@@ -78,6 +78,31 @@ def nearest(marked: Flags) -> Index:
                     if offered < (held // width - r) ** 2 + (held % width - c) ** 2:
                         index[r, c] = offer
     return index
+
+
+def flood(sources: Flags, open_cells: Flags, corners: bool) -> Numbers:
+    """Steps through open cells to the nearest source; `NOWHERE` where there is no way."""
+    steps = sources - 1
+    _flood(steps, np.ascontiguousarray(open_cells), corners, np.empty(steps.size, np.int64))
+    return steps
+
+
+@in_place
+def _flood(steps: Numbers, open_cells: Flags, corners: bool, queue: Index) -> None:
+    height, width = steps.shape
+    done = size = 0
+    for cell in range(height * width):
+        if not steps[cell // width, cell % width]:
+            queue[size] = cell
+            size += 1
+    while done < size:
+        row, column = queue[done] // width, queue[done] % width
+        done += 1
+        for r in range(max(row - 1, 0), min(row + 2, height)):
+            for c in range(max(column - 1, 0), min(column + 2, width)):
+                if open_cells[r, c] and steps[r, c] < 0 and (corners or r == row or c == column):
+                    steps[r, c], queue[size] = steps[row, column] + 1, r * width + c
+                    size += 1
 
 
 @kernel

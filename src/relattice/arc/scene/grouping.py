@@ -23,6 +23,8 @@ class Grouping(Choice):
     """Foreground cells that share sides."""
     CLUSTER = "cluster", 4
     """Foreground cells at most one cell apart."""
+    DASHED = "dashed piece", 4
+    """Cells of one colour at most one cell apart."""
     ROOM = "room", 3.5
     """Cells that walls of the commonest foreground colour do not part."""
     COLOUR = "colour group", 2.5
@@ -50,6 +52,8 @@ def label(scene: Scene, grouping: Grouping) -> Numbers:
             return components(foreground - 1, 2)
         case Grouping.CLUSTER:
             return components(foreground - 1, 8)
+        case Grouping.DASHED:
+            return components(np.where(foreground, scene.grid, NOWHERE), 8)
         case Grouping.ROOM:
             return components(-cells_in(scene, Role.COMMONEST).astype(np.int64), 1)
         case Grouping.COLOUR:

@@ -37,9 +37,13 @@ class Segments:
         area = self.height * self.width
         hollow = np.flatnonzero(area > self.size)
         for segment in hollow[np.argsort(-area[hollow], kind="stable")].tolist():
-            top, left, bottom, right = self.boxes[segment].tolist()
-            owner[top : bottom + 1, left : right + 1] = segment
+            owner[self.window(segment)] = segment
         return np.where(self.labels >= 0, self.labels, owner)
+
+    def window(self, segment: int) -> tuple[slice, slice]:
+        """The segment's box, to index a grid with."""
+        top, left, bottom, right = self.boxes[segment].tolist()
+        return np.s_[top : bottom + 1, left : right + 1]
 
     def spread(self, values: Numbers, missing: int = NOWHERE) -> Numbers:
         """Give each cell its owner's value."""

@@ -13,8 +13,7 @@ MOST_OBJECTS = 40
 
 def cut_out(scene: Scene, found: Segments, segment: int) -> Index:
     """The segment's box, attending to nothing outside the segment."""
-    top, left, bottom, right = found.boxes[segment].tolist()
-    box = np.s_[top : bottom + 1, left : right + 1]
+    box = found.window(segment)
     return np.where(found.labels[box] == segment, scene.index[box], NOWHERE)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import TypeVar
 
-from relattice.arc.parts import frames, heads, measures, objects  # noqa: F401  (registers every family)
+from relattice.arc.parts import drawings, frames, heads, measures, objects  # noqa: F401  (registered)
 from relattice.arc.parts.base import FAMILIES, Part
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.lattice import IDENTITY, Dihedral
@@ -68,6 +68,8 @@ class Effort:
     """Colours tried as the background, besides black and each grid's commonest."""
     retries: "tuple[tuple[Dihedral, Effort], ...]" = ()
     """Further searches, each of the task in some orientation, made while the answer is unsure."""
+    costly_layers: int = 1
+    """The first layers, those that only frame included, that may use costly families."""
     turns: bool = True
     """Whether a clause may be tied over the four quarter turns."""
     repeats: bool = True
@@ -109,7 +111,7 @@ DEFAULT = Effort(
     overlays=1,
     slack=5,
 )
-DEEP = replace(DEFAULT, work=2000, frames=3, lists=4, overlays=8, slack=8)
+DEEP = replace(DEFAULT, work=2000, frames=3, lists=4, overlays=8, slack=8, costly_layers=3)
 EFFORTS = {
     "low": replace(DEFAULT, work=100),
     "default": DEFAULT,

@@ -122,7 +122,9 @@ class LayerSearch:
         if key in self.visited:
             return
         self.visited.add(key)
-        search = self._lists(node, self.readers, settled=False)
+        earlier = len(node.plans) + (node.demos.framed and not node.frame.RETURNS)
+        readers = [f for f in self.readers if earlier < self.effort.costly_layers or not f.COSTLY]
+        search = self._lists(node, readers, settled=False)
         table = search.table
         tolerated = table.cells >= LEAST_CELLS_FOR_A_FLAW and len(self.pairs) > 1
         complete, unfinished = search.run(table.everything, self._room(node), int(tolerated))

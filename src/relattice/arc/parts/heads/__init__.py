@@ -2,7 +2,9 @@
 
 from relattice.arc.parts.heads import (
     actions,
+    charts,
     gather,
+    legends,
     mirrors,
     moves,
     panels,

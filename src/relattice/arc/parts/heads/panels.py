@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from relattice.arc.parts.base import Head, attend
-from relattice.arc.parts.selection import Extreme, Selection
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.motions import agreeing, crossed, first_foreground
@@ -13,7 +12,6 @@ from relattice.arc.scene.panels import panels
 from relattice.arc.scene.scene import NOWHERE, Index, Scene, follow, memoized
 from relattice.arc.scene.segments import Segments, segments
 from relattice.arc.scene.steps import DIRECTIONS, Step, UnitStep
-from relattice.arc.scene.traits import Trait
 from relattice.arc.scene.votes import Reduction, elected
 
 
@@ -98,34 +96,3 @@ class Overlay(Head):
         pooled = Segments(scene, np.where(found.labels >= 0, places, NOWHERE))
         winners = np.append(elected(pooled, self.reduction), NOWHERE)
         return winners[np.minimum(places, pooled.count)]
-
-
-class Model(Head):
-    """The same place in one chosen panel or, `enlarged`, the place that one's panel has."""
-
-    panel: Selection
-    enlarged: bool = False
-    BITS = 2
-
-    def __str__(self) -> str:
-        return f"{self.panel}, " + ("a cell to a panel" if self.enlarged else "at the same place")
-
-    @classmethod
-    def propose(cls, demos: Demonstrations) -> Iterator["Model"]:
-        if divided(demos):
-            for trait in (Trait.FILLED, Trait.COLOURS, Trait.COPIES):
-                for least in (False, True):
-                    panel = Extreme(Grouping.PANEL, trait, least)
-                    yield from (cls(panel, enlarged) for enlarged in (False, True))
-
-    def mask(self, scene: Scene) -> Index:
-        box, rows, columns = self.panel.box(scene), panels(scene).rows, panels(scene).columns
-        if box is None:
-            return scene.everywhere(NOWHERE)
-        lines = (
-            np.where(bands.number < 0, NOWHERE, start + bands.number)
-            if self.enlarged
-            else bands.moved_to(bands.number[start])
-            for bands, start in ((rows, box[0]), (columns, box[1]))
-        )
-        return crossed(scene, *lines)

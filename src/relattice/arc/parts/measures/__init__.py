@@ -10,5 +10,6 @@ from relattice.arc.parts.measures import (
     relations,
     sight,
     source,
+    spread,
     tables,
 )

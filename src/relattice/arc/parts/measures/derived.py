@@ -10,6 +10,7 @@ from relattice.arc.parts.measures.local import Alike
 from relattice.arc.parts.measures.objects import Order, Pooled
 from relattice.arc.parts.measures.position import Margin
 from relattice.arc.parts.measures.sight import Distance, Range, Run
+from relattice.arc.parts.measures.spread import Walk
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.scene import Numbers, Scene, follow
@@ -74,10 +75,10 @@ class Cycle(Measure):
             yield from (cls(reading, modulo) for modulo in (2, 3))
         for side in SIDES:
             yield from (cls(Past(first, side), modulo) for modulo in (2, 3, 4))
-        for reading in (*Range.propose(demos), *Distance.propose(demos)):
+        for reading in (*Range.propose(demos), *Distance.propose(demos), *Walk.propose(demos)):
             yield cls(reading, 2)
 
     def read(self, scene: Scene) -> Numbers:
         values = measure(scene, self.reading)
-        missing = isinstance(self.reading, Range | Distance) & (values < 0)
+        missing = isinstance(self.reading, Range | Distance | Walk) & (values < 0)
         return values % self.modulo - missing * self.modulo

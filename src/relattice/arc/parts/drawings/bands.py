@@ -1,0 +1,162 @@
+"""Stripes and rings. A band is the cells at which a measure, the level, has one value."""
+
+from collections.abc import Iterator
+from itertools import groupby, product
+
+import numpy as np
+
+from relattice.arc.grids import COLOUR_COUNT
+from relattice.arc.parts.base import Head, Measure, measure
+from relattice.arc.parts.measures.objects import Order, Pooled
+from relattice.arc.parts.measures.position import Depth, Margin
+from relattice.arc.parts.measures.sight import Distance
+from relattice.arc.parts.measures.spread import Inside, Radius, Walk
+from relattice.arc.parts.selection import Foreground, landmarks
+from relattice.arc.parts.shortlist import promising, telling
+from relattice.arc.scene.demonstrations import Demonstrations
+from relattice.arc.scene.grouping import Grouping
+from relattice.arc.scene.scene import NOWHERE, Index, Scene, memoized
+from relattice.arc.scene.segments import Segments, segments
+from relattice.arc.scene.steps import DIRECTIONS, LEFT, UP, Choice, Step
+from relattice.arc.scene.traits import Reading, Trait
+from relattice.arc.scene.votes import Reduction, elected
+
+MOST_CENTRES = 3
+LEAST_EVEN = 0.7
+"""The share of a changed band's cells that must end in its new colour."""
+KEYED_LEVELS = (
+    *(Margin(way) for way in (UP, LEFT, Step(-1, -1))),
+    *(Depth(), Inside(), Distance(None), Walk(None), Radius(None), Radius(Foreground())),
+    *(Order(Grouping.OBJECT, side) for side in (UP, LEFT)),
+    Pooled(Grouping.OBJECT, Trait.SIZE, Reading.FROM_MOST),
+)
+
+
+class Filling(Choice):
+    SHARED = "each filled with its own colour", 1
+    REPEATED = "their pattern repeated", 2
+    ONWARD = "their pattern repeated onward", 2.5
+    REVERSED = "their order reversed", 3
+    NEXT = "each colour changed for the next", 4
+    PREVIOUS = "each colour changed for the one before", 4
+
+    def apply(self, cells: Index, colours: list[int]) -> Index:
+        """From the cell that stands for each band, and its colour, the cell that each copies."""
+        marked, bands = np.flatnonzero(cells != NOWHERE), np.arange(len(cells))
+        if self is Filling.SHARED or len(marked) < 2:
+            return cells if self is Filling.SHARED else np.full_like(cells, NOWHERE)
+        first, end = marked[0], marked[-1] + 1
+        if self is Filling.REVERSED:
+            return np.concatenate([cells[:first], cells[first:end][::-1], cells[end:]])
+        if self in (Filling.NEXT, Filling.PREVIOUS):
+            shown = list(dict.fromkeys(colours[band] for band in marked))
+            shift = 1 if self is Filling.NEXT else -1
+            taken = dict(zip(shown, np.roll(shown, -shift).tolist(), strict=True))
+            return cells[[colours.index(taken.get(colour, colour)) for colour in colours]]
+        # A pattern that is shown only once is followed by the widest gap that it has.
+        pattern = colours[first:end]
+        repeats = (n for n in range(1, len(pattern)) if pattern[n:] == pattern[:-n])
+        period = next(repeats, len(pattern) + np.diff(marked).max() - 1)
+        repeated = np.append(cells, [NOWHERE] * period)[first + (bands - first) % period]
+        return np.where((bands < first) & (self is Filling.ONWARD), NOWHERE, repeated)
+
+
+@memoized
+def _bands(scene: Scene, level: Measure) -> tuple[Segments, Index]:
+    """The bands, and a cell of each in its commonest foreground colour."""
+    found = Segments(scene, np.maximum(measure(scene, level), NOWHERE))
+    return found, elected(found, Reduction.FOREGROUND)
+
+
+class Banded(Head):
+    level: Measure
+    filling: Filling
+    BITS, COSTLY = 3, True
+
+    def __str__(self) -> str:
+        return f"the bands of {self.level}, {self.filling}"
+
+    @classmethod
+    def propose(cls, demos: Demonstrations) -> list["Banded"]:
+        centres = (None, Foreground(), *landmarks(demos)[:MOST_CENTRES])
+        levels: list[Measure] = [*map(Margin, DIRECTIONS), Depth(), Inside()]
+        levels += [Radius(about, diamonds) for about in centres for diamonds in (False, True)]
+        levels += [family(hue) for family in (Distance, Walk) for hue in demos.hues[1:]]
+        members = (cls(level, way) for level in levels if _even(demos, level) for way in Filling)
+        return promising(demos, members)
+
+    def mask(self, scene: Scene) -> Index:
+        found, cells = _bands(scene, self.level)
+        copied = self.filling.apply(cells, scene.cells[cells].tolist())
+        return np.append(copied, NOWHERE)[found.labels]
+
+
+def _even(demos: Demonstrations, level: Measure) -> bool:
+    """Whether, in one example, the bands that change end up mostly in one colour each."""
+    for number in telling(demos)[:1]:
+        bands = measure(demos.scenes[number], level).clip(NOWHERE) + 1
+        codes = (bands * COLOUR_COUNT + demos.targets[number]).ravel()
+        counts = np.bincount(codes, minlength=(bands.max() + 1) * COLOUR_COUNT)
+        counts = counts.reshape(-1, COLOUR_COUNT)
+        changed = np.bincount(codes[demos.changed[number].ravel()], minlength=counts.size)
+        touched = np.flatnonzero(changed.reshape(counts.shape)[1:].any(1)) + 1
+        filled = counts[touched, changed.reshape(counts.shape)[touched].argmax(1)]
+        return filled.sum() > LEAST_EVEN * counts[touched].sum()
+    return False
+
+
+@memoized
+def _key(scene: Scene) -> tuple[Index, Scene]:
+    """The most colourful run of foreground cells, at most one apart, in a row or a column; and the
+    scene without it. Where its colours are all equally wide, each counts once."""
+    shows = np.eye(COLOUR_COUNT, dtype=bool)[scene.grid] & scene.foreground[..., None]
+    lines = [*scene.index, *scene.index.T]
+    line = lines[np.concatenate([shows.any(1).sum(1), shows.any(0).sum(1)]).argmax()]
+    places = np.flatnonzero(scene.cells[line] != scene.background)
+    runs = np.split(line[places], np.flatnonzero(np.diff(places) > 2) + 1)
+    key = max(runs, key=lambda run: len(set(scene.cells[run].tolist())))
+    widths = {len(list(run)) for _, run in groupby(scene.cells[key].tolist())}
+    pieces = segments(scene, Grouping.PIECE).labels
+    rest = np.where(np.isin(pieces, pieces.ravel()[key]), scene.background, scene.grid)
+    return key[:: widths.pop() if len(widths) == 1 else 1], Scene(rest, scene.background)
+
+
+class Keyed(Head):
+    """The bands from level `start` on take a sequence of colours that the grid shows in a line."""
+
+    level: Measure
+    start: int
+    backwards: bool = False
+    repeats: bool = False
+    BITS, COSTLY = 6, True
+
+    def __str__(self) -> str:
+        order = ", backwards" * self.backwards + ", over and over" * self.repeats
+        return f"the key's colours in turn{order}, as {self.level} grows from {self.start}"
+
+    @classmethod
+    def propose(cls, demos: Demonstrations) -> list["Keyed"]:
+        return promising(demos, cls._members(demos))
+
+    @classmethod
+    def _members(cls, demos: Demonstrations) -> Iterator["Keyed"]:
+        for number in telling(demos)[:1]:
+            scene, changed = demos.scenes[number], demos.changed[number]
+            painted = set(demos.targets[number][changed].tolist()) - {scene.background}
+            if len(painted) < 2 or not scene.histogram[list(painted)].all():
+                return
+            key, rest = _key(scene)
+            for level in KEYED_LEVELS if painted <= set(scene.cells[key].tolist()) else ():
+                first = int(
+                    measure(rest, level)[changed & (rest.grid == scene.grid)].min(initial=9)
+                )
+                for start, *flags in product({first, first - 1, 1}, (False, True), (False, True)):
+                    yield from [cls(level, start, *flags)] * (start >= 0)
+
+    def mask(self, scene: Scene) -> Index:
+        key, rest = _key(scene)
+        places = measure(rest, self.level) - self.start
+        if not len(key):
+            return scene.everywhere(NOWHERE)
+        drawn = (places >= 0) & (self.repeats | (places < len(key))) & (rest.grid == scene.grid)
+        return np.where(drawn, key[:: -1 if self.backwards else 1][places % len(key)], NOWHERE)
