@@ -5,7 +5,7 @@ import pytest
 
 from relattice import arc
 from relattice.arc.grids import as_grid
-from relattice.arc.parts.base import FAMILIES
+from relattice.arc.parts.base import ABSTRACT, FAMILIES
 from relattice.arc.scene.scene import Scene
 
 
@@ -45,6 +45,6 @@ def families():
 
     def of(kind):
         own = (family for family in FAMILIES.values() if family.__module__.startswith("relattice."))
-        return {family for family in own if issubclass(family, kind)} - {kind}
+        return {family for family in own if issubclass(family, kind)} - ABSTRACT
 
     return of

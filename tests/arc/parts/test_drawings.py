@@ -20,6 +20,7 @@ from relattice.arc.parts.objects.ways import Compass
 from relattice.arc.parts.selection import Foreground
 from relattice.arc.rule.migrations import from_format_1
 from relattice.arc.rule.storage import decode
+from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.scene import Scene
 from relattice.arc.scene.steps import DOWN, Step
@@ -99,3 +100,22 @@ def test_a_line_that_flows_round_obstacles_goes_where_water_would():
 def test_format_1s_model_panel_opens_as_a_chart(enlarged, charted):
     saved = {"type": "Model", "panel": {"type": "Foreground"}, "enlarged": enlarged}
     assert decode(from_format_1(saved), Head) == Chart(Foreground(), Charted[charted])
+
+
+def scribbles(random):
+    """A pair that may be tiny, empty, full or unchanged, often with rays drawn from its cells."""
+    shape, density = random.choice([1, 2, 5, 9], 2), random.choice([0, 0.05, 0.2, 1])
+    grid = random.integers(1, random.choice([2, 4, 10]), shape) * (random.random(shape) < density)
+    rays, noise = np.maximum.accumulate(grid), random.integers(3, size=shape)
+    return grid, [grid, noise, rays, rays, np.where(grid, grid, rays), 0 * grid][random.integers(6)]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_costly_families_propose_valid_heads_for_any_examples(families, seed):
+    random = np.random.default_rng(seed)
+    grids, targets = zip(*(scribbles(random) for _ in range(1 + seed % 3)), strict=True)
+    demos, other = Demonstrations([Scene(x, 0) for x in grids], targets), scribbles(random)[0]
+    for family in filter(lambda family: family.COSTLY, families(Head)):
+        for head in family.propose(demos):
+            index = attend(Scene(other, 0), head)
+            assert index.shape == other.shape and -1 <= index.min() <= index.max() < other.size

@@ -123,7 +123,7 @@ def _samples(demos: Demonstrations) -> Iterator[tuple[Grouping, Scope, Demonstra
         scene, changed = demos.scenes[number], demos.changed[number]
         for grouping in demos.distinct(SCOPES, lambda each, g: segments(each, g).labels):
             found = segments(scene, grouping)
-            for scope in SCOPES[grouping] if found.count <= MOST_OBJECTS else ():
+            for scope in SCOPES[grouping] if 0 < found.count <= MOST_OBJECTS else ():
                 grids = _grids(scene, grouping, scope)
                 if scope is Scope.ALONE:
                     counts = np.bincount(found.owner[changed], minlength=found.count)
