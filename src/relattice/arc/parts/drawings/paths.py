@@ -17,6 +17,8 @@ from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene, memoized
 from relattice.arc.scene.steps import Choice
 from relattice.arc.scene.walkers import WAYS, Tracks, walk
 
+LENGTH_BITS = 2
+"""For having a length at all."""
 MOST_STARTS = 512
 """Each may cross the whole grid many times, and more than this are no lines but texture."""
 
@@ -75,6 +77,10 @@ class Path(Part):
         words = f"the line {self.outlet}, which {', '.join([*map(str, self.special), usual])}"
         words += (f" and {self.walled}" if self.walled else "") + " and comes back" * self.returns
         return words + (f", as long as its {self.length}" if self.length else "")
+
+    @property
+    def bits(self) -> float:
+        return super().bits + LENGTH_BITS * bool(self.length)
 
     def effects(self, scene: Scene, sources: Numbers) -> Numbers:
         effects = np.full(

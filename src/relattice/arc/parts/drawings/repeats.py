@@ -36,7 +36,7 @@ class Parade(Head):
 
     outlet: Outlet
     gap: int = 0
-    BITS, COSTLY = 4, True
+    BITS, COSTLY = 6, True
 
     def __str__(self) -> str:
         apart = f", {self.gap} apart" if self.gap else ""
