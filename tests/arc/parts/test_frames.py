@@ -10,7 +10,10 @@ from relattice.arc.parts.frames.crop import Crop, Same, Sift
 from relattice.arc.parts.frames.extents import Count, Extent, Side
 from relattice.arc.parts.frames.resize import Fill, Reorient, Resize
 from relattice.arc.parts.frames.squeeze import Coarse, Lines, Squeeze, Unit
-from relattice.arc.parts.frames.tally import Layout, Sorting, Tally
+from relattice.arc.parts.layouts.formations import Course, Queue
+from relattice.arc.parts.layouts.glyphs import Dot
+from relattice.arc.parts.layouts.layout import Layout
+from relattice.arc.parts.layouts.listing import Listing
 from relattice.arc.parts.selection import Coloured, Extreme, Foreground, Richest, Selection
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.steps import Axis
@@ -61,13 +64,7 @@ EXAMPLES = [
     (Squeeze(Lines.PANEL, Axis.COLUMN), "1235467 ...5...", "26 .."),
     (Squeeze(Lines.UNDIVIDED), "1235467 ...5...", "123467 ......"),
     (Squeeze(Lines.BLOCK), "11112233", "1123"),
-    (Tally(PIECE, None, Sorting.ALONG, Layout.ROW), "11.2.333", "123"),
-    (Tally(PIECE, None, Sorting.BACK, Layout.COLUMN), "11.2.333", "3 2 1"),
-    (Tally(PIECE, None, Sorting.LARGEST, Layout.DIAGONAL), "11.2.333", "3.. .1. ..2"),
-    (Tally(PIECE, None, Sorting.SMALLEST, Layout.LINE), "11.2.333", "213"),
-    (Tally(PIECE, None, Sorting.ALONG, Layout.BARS), "11.2.333", "123 1.3 ..3"),
-    (Tally(PIECE, None, Sorting.ALONG, Layout.ROWS), "11.2.333", "11. 2.. 333"),
-    (Tally(PIECE, 1, Sorting.ALONG, Layout.POURED, 2, 2), "1.11.2.1", "11 1."),
+    (Layout(Listing(PIECE), Dot(), Queue(Course.ROW)), "11.2.333", "123"),
 ]
 
 

@@ -32,6 +32,7 @@ def test_a_released_rule_opens_and_predicts_as_it_did(tmp_path, case):
 
 def test_every_released_family_is_among_them_and_still_exists():
     names = set(re.findall(r'"type":"(\w+)"', TEXT)) - {"Dihedral"}
+    names = names - {"Tally"} | {"Layout"}  # which it migrates to
     counts = {
         kind: sum(issubclass(FAMILIES[name], kind) for name in names) for kind in RELEASED_FAMILIES
     }

@@ -9,14 +9,18 @@ from relattice.arc.hints.cues import Cue
 from relattice.arc.parts.base import Head, Part
 from relattice.arc.parts.frames.extents import Count, Extent, Side
 from relattice.arc.parts.frames.resize import Fill, Resize
-from relattice.arc.parts.frames.tally import Sorting
 from relattice.arc.parts.heads.actions import Shift
 from relattice.arc.parts.heads.mirrors import Spin, Subgroup, Unfold
 from relattice.arc.parts.heads.moves import Align, Fall, Hop
 from relattice.arc.parts.heads.rays import Ray
 from relattice.arc.parts.heads.source import Sheet
+from relattice.arc.parts.layouts.formations import FIRST
+from relattice.arc.parts.layouts.glyphs import Cutout
+from relattice.arc.parts.layouts.layout import Layout
+from relattice.arc.parts.layouts.listing import Listing, Ranking
 from relattice.arc.parts.measures.objects import Pooled
 from relattice.arc.parts.measures.tables import Lookup
+from relattice.arc.parts.objects.quantities import Own
 from relattice.arc.parts.selection import Extreme, Richest
 from relattice.arc.rule.program import Clause, Condition, Plan, Program, Relation
 from relattice.arc.scene.grouping import Grouping
@@ -31,14 +35,14 @@ FAMILIES_OF_CUE = {
     Cue.SLIDE: ("Fall", "Attract", "Home"),
     Cue.CROP: ("Crop",),
     Cue.SCALE: ("Stretched",),
-    Cue.COUNT: ("Tally", "Census", "Whole", "Holds"),
+    Cue.COUNT: ("Dot", "Bar", "Census", "Whole", "Holds"),
     Cue.CONDENSE: ("Squeeze",),
     Cue.PANELS: ("Across", "Link", "Chart", "Coarse"),
     Cue.SHAPE: ("Outline", "Twin", "Square"),
     Cue.PLACE: ("Spot", "Margin", "OffCentre", "Order", "Tile"),
     Cue.BORROWED_COLOUR: ("Ranked", "Landmark", "Spot", "Vote", "Touching", "Closest", "Nearest"),
     Cue.BORDER: ("Depth", "Rim"),
-    Cue.OVERLAY: ("Sheet", "Pile", "Stacked", "Overlay"),
+    Cue.OVERLAY: ("Sheet", "Pile", "Stacked", "Overlay", "Heap"),
     Cue.SYMMETRY: ("Restore", "Echo", "Kaleidoscope"),
     Cue.CONTINUE: ("Periodic", "Continue", "Cycle", "Parade", "Procession", "Banded"),
     Cue.COPY: ("Stamp", "Complete", "Inset", "Chart", "Match"),
@@ -57,8 +61,6 @@ CUES_OF_OPTION: Mapping[Choice | Dihedral, tuple[Cue, ...]] = {
     DIHEDRAL[7]: (Cue.MIRROR, Cue.ANTI_TRANSPOSE),
     Subgroup.MIRRORS: (Cue.MIRROR,),
     Subgroup.ROTATIONS: (Cue.ROTATE,),
-    Sorting.LARGEST: (Cue.LARGEST,),
-    Sorting.SMALLEST: (Cue.SMALLEST,),
     **dict.fromkeys((Role.COMMONEST, Reduction.COMMONEST), (Cue.COMMONEST,)),
     **dict.fromkeys((Role.RAREST, Reduction.RAREST), (Cue.RAREST,)),
     **dict.fromkeys((Axis.DIAGONAL, Axis.ANTIDIAGONAL), (Cue.DIAGONAL,)),
@@ -139,6 +141,10 @@ def _particular(part: Part) -> Iterator[Cue]:
                 yield FACTORS[times]
         case Extreme(grouping, trait, least):
             yield from _superlative(grouping, trait, least)
+        case Layout(Listing(grouping, _, order), glyph, formation):
+            yield from [Cue.CROP] * (formation == FIRST and isinstance(glyph, Cutout))
+            if isinstance(order, Ranking) and isinstance(order.quantity, Own):
+                yield from _superlative(grouping, order.quantity.trait, order.least)
         case Pooled(grouping, trait, reading) if reading is not Reading.VALUE:
             yield from _superlative(grouping, trait, reading is Reading.FROM_LEAST)
         case Pooled(_, Trait.SIZE):

@@ -121,6 +121,9 @@ class Frame(Part, abstract=True):
 
     FOLLOWS: ClassVar[bool] = True
     """Whether it is cheap enough to try on every canvas that another frame has drawn."""
+    SCREENED: ClassVar[bool] = False
+    """Whether it proposes only a few members that the targets bear out. That takes time, so it is
+    tried on the input alone, and its canvases are the first that other frames are tried on."""
     RETURNS: ClassVar[bool] = False
     """Whether it has a way `back`. It is then tried alone, where outputs have the input's size."""
 

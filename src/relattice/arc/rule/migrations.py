@@ -17,6 +17,8 @@ def from_format_1(data: Any) -> Any:
     if not isinstance(data, dict):
         return data
     family = str(data.get("type"))
+    if family == "Tally":
+        return _layout(**data)
     if family in RENAMED_TYPES:
         data = data | {"type": RENAMED_TYPES[family]}
     if family == "Model":
@@ -26,3 +28,27 @@ def from_format_1(data: Any) -> Any:
             "charted": "PANELS" if data.get("enlarged") else "EACH_PANEL",
         }
     return {RENAMED_FIELDS.get((family, key), key): from_format_1(v) for key, v in data.items()}
+
+
+def _layout(
+    type: str, grouping: Any, colour: Any, order: Any, layout: Any, height: Any = 0, width: Any = 0
+) -> dict[str, Any]:
+    """A tally was a layout of dots or bars. What is not understood is left for loading."""
+    size = {"type": "Own", "trait": "SIZE"}
+    if order in ("LARGEST", "SMALLEST"):
+        order = {"type": "Ranking", "quantity": size, "least": order == "SMALLEST"}
+    properties = [] if colour is None else [{"type": "Hued", "colour": colour}]
+    stance = {"BARS": "UPRIGHT", "ROWS": "LEVEL"}.get(layout)
+    course = {"BARS": "ROW", "ROWS": "COLUMN", "LINE": "LYING"}.get(layout, layout)
+    slots = {"type": "Slots", "height": height, "width": width}
+    return {
+        "type": "Layout",
+        "listing": {
+            "type": "Listing",
+            "grouping": grouping,
+            "properties": properties,
+            "order": order,
+        },
+        "glyph": {"type": "Bar", "length": size, "stance": stance} if stance else {"type": "Dot"},
+        "formation": slots if layout == "POURED" else {"type": "Queue", "course": course},
+    }

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import TypeVar
 
-from relattice.arc.parts import drawings, frames, heads, measures, objects  # noqa: F401  (registered)
+from relattice.arc.parts import drawings, frames, heads, layouts, measures, objects  # noqa: F401  (registered)
 from relattice.arc.parts.base import FAMILIES, Part
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.lattice import IDENTITY, Dihedral

@@ -98,10 +98,11 @@ class LayerSearch:
         guessed, position = [], 0
         for child in self._children(node, framings(demos, frames, final)):
             if not final:
-                guess = delay + position * UNSIZED_SIBLING + child.demos.sized * SIZED_ALREADY
+                guess = delay + child.demos.sized * SIZED_ALREADY
+                guess += position * UNSIZED_SIBLING * (not child.frame.SCREENED)
                 position += not child.demos.sized
                 for follows, step in ((True, FURTHER_FRAME), (False, FURTHER_SELECTION)):
-                    further = [family for family in self.framers if follows == family.FOLLOWS]
+                    further = [f for f in self.framers if follows == f.FOLLOWS and not f.SCREENED]
                     self._push(guess + step, self._reframe, child, further, delay)
             if not child.demos.sized:
                 continue

@@ -1,3 +1,3 @@
 """Families of frames, one mechanism a file. Importing a family offers it to the solver."""
 
-from relattice.arc.parts.frames import crop, extents, resize, squeeze, tally
+from relattice.arc.parts.frames import crop, extents, resize, squeeze
