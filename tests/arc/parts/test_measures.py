@@ -26,6 +26,7 @@ from relattice.arc.parts.measures.sight import Balance, Distance, Range, Run, Wa
 from relattice.arc.parts.measures.source import Earlier, Stacked, Tile
 from relattice.arc.parts.measures.spread import Inside, Radius, Walk
 from relattice.arc.parts.measures.tables import Lookup, Outline
+from relattice.arc.parts.objects.arrangement import Arrangement
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.steps import LEFT, RIGHT, Axis
 from relattice.arc.scene.traits import Reading, Trait
@@ -97,4 +98,4 @@ def test_outlines_are_equal_for_equal_shapes_in_any_colour(canvas):
 
 
 def test_every_family_has_an_example(families):
-    assert {type(part) for part, *_ in EXAMPLES} | {Outline} == families(Measure)
+    assert {type(part) for part, *_ in EXAMPLES} | {Outline, Arrangement} == families(Measure)

@@ -20,7 +20,12 @@ from relattice.arc.parts.layouts.layout import Layout
 from relattice.arc.parts.layouts.listing import Listing, Ranking
 from relattice.arc.parts.measures.objects import Pooled
 from relattice.arc.parts.measures.tables import Lookup
+from relattice.arc.parts.objects.arrangement import Act, Fate, Ink
+from relattice.arc.parts.objects.placements import Stay
+from relattice.arc.parts.objects.properties import Foremost
 from relattice.arc.parts.objects.quantities import Own
+from relattice.arc.parts.objects.travel import Stop, Travel
+from relattice.arc.parts.objects.ways import Compass
 from relattice.arc.parts.selection import Extreme, Richest
 from relattice.arc.rule.program import Clause, Condition, Plan, Program, Relation
 from relattice.arc.scene.grouping import Grouping
@@ -128,6 +133,16 @@ def _particular(part: Part) -> Iterator[Cue]:
             yield from _ways(side)
         case Unfold(side):
             yield from (Cue.MIRROR, Cue.EACH, *_axes(*map(bool, side)), *_ways(side))
+        case Act(placement=Stay(), colour=Ink.ANCHOR | Ink.ANCHOR_MARK):
+            yield from (Cue.EACH, Cue.BORROWED_COLOUR)
+        case Act(placement=placement, source=source) if placement != Stay():
+            yield from (Cue.EACH, Cue.COPY if source is Fate.KEPT else Cue.MOVE)
+        case Travel(way, length, mirrored):
+            yield from (*[Cue.SLIDE] * (length is Stop.BLOCKED), *[Cue.MIRROR] * mirrored)
+            yield from _ways(way.step) if isinstance(way, Compass) else ()
+            yield from (cue for cells, cue in STEPS.items() if cells == length)
+        case Foremost(Own(trait), least, negated=False):
+            yield from _superlative(Grouping.OBJECT, trait, least)
         case Spin():
             yield Cue.EACH
         case Sheet(row, column, mirrored=True) if row % 2 or column % 2:

@@ -6,14 +6,27 @@ from relattice.arc.grids import COLOURS
 from relattice.arc.parts.base import Head, Measure, Painter
 from relattice.arc.parts.frames.crop import Same
 from relattice.arc.parts.heads.actions import Here
+from relattice.arc.parts.objects.arrangement import Arrangement
 from relattice.arc.rule.program import Clause, Condition, Paint, Plan, Program, Relation
+from relattice.arc.rule.sentences import sentences
 
 SEEN = (*COLOURS, "missing")
+AS_IT_IS = "Leave the grid as it is."
 
 
-def explain(program: Program) -> str:
+CONTRIVED_CHOICES, CONTRIVED_CONFIDENCE = 5, 0.25
+"""A rule is called contrived if it makes this many choices, and is less likely than this."""
+
+
+def explain(program: Program, confidence: float = 0.0) -> str:
+    """A confidence of 0 is one that is not known."""
     fixed = program.background
     lines = [f"Background: {'the commonest colour' if fixed is None else COLOURS[fixed]}."]
+    if (
+        0 < confidence < CONTRIVED_CONFIDENCE
+        and sum(map(_choices, program.plans)) >= CONTRIVED_CHOICES
+    ):
+        lines.insert(0, "Only a contrived rule fits the examples, so it is probably wrong.")
     for number, plan in enumerate(program.plans, 1):
         first, *rest = _plan(plan)
         lead = f"{number}. " if len(program.plans) > 1 else ""
@@ -28,14 +41,24 @@ def explain(program: Program) -> str:
     return "\n".join(lines)
 
 
+def _choices(plan: Plan) -> int:
+    """Its frame, its clauses or acts, and their conditions."""
+    acts = plan.default.acts if isinstance(plan.default, Arrangement) else ()
+    conditions = [clause.conditions for clause in plan.clauses]
+    conditions += [(*act.choosing.properties, *(act.choosing.relationships or ())) for act in acts]  # type: ignore[misc]
+    return (plan.frame != Same()) + max(1, sum(1 + len(each) for each in conditions))
+
+
 def _plan(plan: Plan) -> list[str]:
     lines = [] if plan.frame == Same() else [f"{plan.frame}."]
+    if isinstance(plan.default, Arrangement) and plan == Plan(plan.frame, (), plan.default):
+        return lines + [line for act in plan.default.acts for line in sentences(act)] or [AS_IT_IS]
     lines += [_clause(clause, later=bool(n)) for n, clause in enumerate(plan.clauses)]
     if plan.default != Here():
         lines.append(f"{'Elsewhere' if plan.clauses else 'Everywhere'}, {_paint(plan.default)}.")
     if plan.repeats:
         lines.append("Repeat until nothing changes.")
-    return lines or ["Leave the grid as it is."]
+    return lines or [AS_IT_IS]
 
 
 def _clause(clause: Clause, later: bool) -> str:

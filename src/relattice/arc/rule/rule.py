@@ -64,8 +64,11 @@ class Rule(nn.Module):
         return [self.predict(grid) for grid in grids]
 
     def explain(self) -> str:
-        """The rule in words, a line for each step, and any example cell that seems wrong."""
-        return explain(self.program)
+        """The rule in words, a line for each step, and any example cell that seems wrong.
+
+        If the rule is long and unlikely, the first line says that it is contrived.
+        """
+        return explain(self.program, self.confidence)
 
     def unexportable(self) -> list[str]:
         """The parts that `torch.export` cannot trace, because they analyse the grid's content."""

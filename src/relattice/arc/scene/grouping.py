@@ -6,7 +6,7 @@ from relattice.arc.grids import Grid
 from relattice.arc.scene.kernels import kernel
 from relattice.arc.scene.panels import panels
 from relattice.arc.scene.roles import Role, cells_in
-from relattice.arc.scene.scene import NOWHERE, Numbers, Scene
+from relattice.arc.scene.scene import NOWHERE, Flags, Numbers, Scene
 from relattice.arc.scene.steps import Choice
 
 
@@ -33,6 +33,10 @@ class Grouping(Choice):
     CELL = "cell", 1.5
     ROW = "row", 2.5
     COLUMN = "column", 2.5
+    FIGURE = "figure", 3.5
+    """Like objects, but cells of the commonest foreground colour are apart from the others."""
+    NEST = "nest", 3.5
+    """An object, with all that meets its box."""
 
     def turned(self) -> "Grouping":
         return {Grouping.ROW: Grouping.COLUMN, Grouping.COLUMN: Grouping.ROW}.get(self, self)
@@ -50,6 +54,12 @@ def label(scene: Scene, grouping: Grouping) -> Numbers:
             return components(foreground - 1, 1)
         case Grouping.OBJECT:
             return components(foreground - 1, 2)
+        case Grouping.FIGURE:
+            return components(foreground - 1 + cells_in(scene, Role.COMMONEST) * foreground, 2)
+        case Grouping.NEST:
+            return np.where(
+                foreground, components(_in_boxes(components(foreground - 1, 2)) - 1, 1), NOWHERE
+            )
         case Grouping.CLUSTER:
             return components(foreground - 1, 8)
         case Grouping.DASHED:
@@ -70,6 +80,18 @@ def label(scene: Scene, grouping: Grouping) -> Numbers:
             return scene.rows
         case Grouping.COLUMN:
             return scene.columns
+
+
+def _in_boxes(labels: Numbers) -> Flags:
+    """The cells in the box of any segment."""
+    places, owners = np.argwhere(labels >= 0), labels[labels >= 0]
+    first, last = np.full((2, labels.max() + 1, 2), [[[max(labels.shape)]], [[0]]])
+    np.minimum.at(first, owners, places)
+    np.maximum.at(last, owners, places + 1)
+    inside = np.zeros(labels.shape, bool)
+    for top, left, bottom, right in np.hstack([first, last]).tolist():
+        inside[top:bottom, left:right] = True
+    return inside
 
 
 @kernel

@@ -30,7 +30,8 @@ class Objects:
         self.boxes = self.joined(lambda _, found: found.boxes)
         self.extents = self.boxes[:, 2:] - self.boxes[:, :2] + 1
         self.histogram = self.joined(lambda _, found: found.histogram)
-        self.background = np.array([scene.background for scene in scenes])[self.example]
+        self.backgrounds = np.array([scene.background for scene in scenes])[:, None, None]
+        self.background = self.backgrounds.ravel()[self.example]
         self.grid_extents = np.array([scene.shape for scene in scenes])[self.example]
         self.cache: dict[object, Any] = {}
 
@@ -72,6 +73,32 @@ class Objects:
         return owner[shown], np.argwhere(owned)[shown, 1:], colours[shown]
 
     @cached_property
+    def atlas(self) -> Numbers:
+        """For kernels, all the objects' pictures in one array. It starts with four numbers for
+        each: where its box starts in the array, its height, its width and its colour."""
+        areas, (owner, places, colours) = self.extents.prod(1), self.cells
+        starts = 4 * self.count + areas.cumsum() - areas
+        entries = np.column_stack([starts, self.extents, self.colour])
+        atlas = np.append(entries, np.full(areas.sum(), NOWHERE))
+        rows, columns = (places - self.boxes[owner, :2]).T
+        atlas[starts[owner] + rows * self.extents[owner, 1] + columns] = colours
+        return atlas
+
+    @cached_property
+    def colour_boxes(self) -> Numbers:
+        """[objects, colours, 4]: the box around its cells of each colour that it has."""
+        owner, places, colours = self.cells
+        boxes = self.boxes[:, None, [2, 3, 0, 1]].repeat(COLOUR_COUNT, 1)
+        np.minimum.at(boxes[..., :2], (owner, colours), places)
+        np.maximum.at(boxes[..., 2:], (owner, colours), places)
+        return boxes
+
+    @cached_property
+    def surroundings(self) -> Numbers:
+        """The commonest colour next to each object."""
+        return self.joined(lambda _, found: found.touching).argmax(1)
+
+    @cached_property
     def sockets(self) -> Flags:
         """[objects, objects]: whether the second's box has a gap of the first one's shape, however
         turned."""
@@ -104,6 +131,15 @@ class Objects:
         met[labels[:, 1:, 1:], labels[:, :-1, :-1]] = True
         met[labels[:, 1:, :-1], labels[:, :-1, 1:]] = True
         return (met | met.T)[:-1, :-1]
+
+    @cached_property
+    def pressures(self) -> Numbers:
+        """[objects, objects, 2]: the sides that the first shares with the second, down less up and
+        right less left."""
+        labels, sides = self.labels, np.zeros((2, self.count + 1, self.count + 1), np.int64)
+        np.add.at(sides[0], (labels[:, :-1], labels[:, 1:]), 1)
+        np.add.at(sides[1], (labels[..., :-1], labels[..., 1:]), 1)
+        return (sides - sides.transpose(0, 2, 1))[:, :-1, :-1].transpose(1, 2, 0)
 
     @cached_property
     def distances(self) -> Numbers:

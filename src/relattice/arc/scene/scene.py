@@ -17,6 +17,7 @@ Index = NDArray[np.int64]
 """A hard attention mask: the row-major cell that each cell attends to, or `NOWHERE`."""
 Numbers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Point = tuple[float, float]
 
 NOWHERE = NOTHING
 

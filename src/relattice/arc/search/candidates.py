@@ -11,6 +11,7 @@ from relattice.arc.grids import Grid, Pair
 from relattice.arc.rule.direct import predict
 from relattice.arc.rule.program import Flaw, Program
 from relattice.arc.rule.rule import Rule
+from relattice.arc.search.arranging import Draft
 from relattice.arc.search.beam import ListSearch
 from relattice.arc.search.decision_lists import DecisionList
 from relattice.arc.search.effort import Budget
@@ -32,6 +33,10 @@ class LastLayer:
 
     search: ListSearch
     draft: DecisionList
+
+    @property
+    def flawed(self) -> bool:
+        return self.draft.flaws + self.draft.errors > 0
 
     @cached_property
     def cross_validates(self) -> bool:
@@ -59,7 +64,7 @@ class Check:
 class Candidate:
     program: Program
     bits: float
-    last: LastLayer | None
+    last: LastLayer | Draft | None
     """None where frames alone give the outputs."""
     pool: "CandidatePool"
 
@@ -77,7 +82,7 @@ class Candidate:
 
     @property
     def flawed(self) -> bool:
-        return bool(self.last and self.last.draft.flaws + self.last.draft.errors)
+        return bool(self.last and self.last.flawed)
 
     @cached_property
     def flaws(self) -> tuple[Flaw, ...]:
@@ -164,7 +169,7 @@ class CandidatePool:
         unrivalled = self.inputs and self.least_cost > SURE_BITS and len(self.outcomes) == 1
         return min(self.longest, bound + RIVAL_BITS * bool(unrivalled))
 
-    def add(self, program: Program, bits: float, last: LastLayer | None) -> None:
+    def add(self, program: Program, bits: float, last: LastLayer | Draft | None) -> None:
         if (
             program in self.found
             or bits > self.longest

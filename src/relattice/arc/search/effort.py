@@ -62,6 +62,12 @@ class Effort:
     """Heads tried as a rough first layer."""
     slack: float
     """Bits past the best rule within which rivals are still sought."""
+    arrangements: int = 2
+    """Searches for acts on objects: on the input, on other canvases, or after a layer."""
+    placements: int = 2000
+    """Tried in each."""
+    leads: int = 12
+    """Placements, each with an ink, for which the objects to act on are sought."""
     longest: float = 130.0
     """Bits. Longer rules are seldom right."""
     backgrounds: int = 0
@@ -111,9 +117,20 @@ DEFAULT = Effort(
     overlays=1,
     slack=5,
 )
-DEEP = replace(DEFAULT, work=2000, frames=3, lists=4, overlays=8, slack=8, costly_layers=3)
+DEEP = replace(
+    DEFAULT,
+    work=2000,
+    frames=3,
+    lists=4,
+    overlays=8,
+    slack=8,
+    arrangements=5,
+    placements=8000,
+    leads=30,
+    costly_layers=3,
+)
 EFFORTS = {
-    "low": replace(DEFAULT, work=100),
+    "low": replace(DEFAULT, work=100, arrangements=1, placements=500, leads=6),
     "default": DEFAULT,
     "high": replace(DEFAULT, retries=((IDENTITY, DEEP), (Dihedral(flip_columns=True), DEFAULT))),
 }

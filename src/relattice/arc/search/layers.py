@@ -22,12 +22,14 @@ from relattice.arc.parts.measures.position import Margin
 from relattice.arc.rule.program import Plan
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.scene import Scene
+from relattice.arc.search.arranging import ArrangementSearch, Draft
 from relattice.arc.search.beam import ListSearch
 from relattice.arc.search.candidates import Candidate, CandidatePool, LastLayer
+from relattice.arc.search.clauses import FLAW_BITS
 from relattice.arc.search.decision_lists import variants
 from relattice.arc.search.effort import Budget
 from relattice.arc.search.framings import Framing, dissimilarity, framings
-from relattice.arc.search.nodes import Node, PartialLayer, partial_layers, roots
+from relattice.arc.search.nodes import UNEXPLAINED_BITS, Node, PartialLayer, partial_layers, roots
 from relattice.arc.search.readings import Readings
 from relattice.arc.search.truth_table import TruthTable
 
@@ -41,10 +43,13 @@ UNLIKE_CANVAS, UNLIKE_RESIZED, UNLIKE_TWICE_FRAMED = 15, 30, 20
 SIBLING, UNSIZED_SIBLING = 5, 0.7
 LAST_PARTIAL_LAYER = 32
 GROWTH, DETOUR = 22, 7
+ARRANGING, ARRANGING_LATER = 12, 25
 
 REPEAT_BITS = 3.0
 MOST_GROWTH_BITS = 90.0
 LISTS_VARIED = 2
+ROUGH_ARRANGEMENTS, MOST_LEFT = 2, 0.6
+"""So many are left to a further layer, of those that leave at most this share of the errors."""
 LEAST_CELLS_FOR_A_FLAW = 18
 
 
@@ -58,6 +63,7 @@ class LayerSearch:
         self.queue: list[tuple[float, int, Callable[[], None]]] = []
         self.order = count()
         self.visited: set[object] = set()
+        self.arrangements = self.effort.arrangements
         self.pool = CandidatePool(pairs, inputs, budget)
 
     def run(self) -> list[Candidate]:
@@ -127,8 +133,9 @@ class LayerSearch:
         readers = [f for f in self.readers if earlier < self.effort.costly_layers or not f.COSTLY]
         search = self._lists(node, readers, settled=False)
         table = search.table
-        tolerated = table.cells >= LEAST_CELLS_FOR_A_FLAW and len(self.pairs) > 1
-        complete, unfinished = search.run(table.everything, self._room(node), int(tolerated))
+        complete, unfinished = search.run(table.everything, self._room(node), self._slips(node))
+        if node.demos.errors and not node.frame.RETURNS:
+            self._push(ARRANGING_LATER if node.bits else ARRANGING, self._arrange, node)
         for rank, draft in enumerate(complete[: self.effort.rivals.lists]):
             last = LastLayer(search, draft)
             self._record(node, draft.plan(table), draft.bits, last)
@@ -141,6 +148,32 @@ class LayerSearch:
                 self._push(layer.estimate + rank * step, self._finish, node, layer)
         if self.effort.repeats and node.frame == Same() and node.demos.draws:
             self._push(GROWTH, self._grow, node)
+
+    def _arrange(self, node: Node) -> None:
+        """A layer that moves, copies or recolours whole objects."""
+        if not self.arrangements:
+            return
+        self.arrangements -= 1
+        search, slips = ArrangementSearch(node.demos, self.budget), self._slips(node)
+        drafts = search.run(self._room(node))
+        complete = [draft for draft in drafts if draft.errors <= slips][: self.effort.rivals.lists]
+        varied = (each for draft in complete[:LISTS_VARIED] for each in search.variants(draft))
+        for draft in (*complete, *varied):
+            bits = draft.bits + FLAW_BITS * draft.errors
+            self._record(node, Plan(default=draft.arrangement), bits, draft)
+        rough: dict[bytes, Draft] = {}
+        for draft in drafts if node.painted + 1 < self.effort.layers else ():
+            if 0 < draft.errors <= MOST_LEFT * node.demos.errors:
+                rough.setdefault(draft.canvas.tobytes(), draft)
+        for rank, draft in enumerate(list(rough.values())[:ROUGH_ARRANGEMENTS]):
+            guess = draft.bits + UNEXPLAINED_BITS * draft.errors / node.demos.errors
+            layer = PartialLayer(Plan(default=draft.arrangement), draft.bits, guess)
+            self._push(guess + rank * SIBLING, self._finish, node, layer)
+
+    def _slips(self, node: Node) -> int:
+        """How many cells may be put down to a slip in an example."""
+        cells = sum(target.size for target in node.demos.targets)
+        return int(cells >= LEAST_CELLS_FOR_A_FLAW and len(self.pairs) > 1)
 
     def _finish(self, node: Node, layer: PartialLayer) -> None:
         self._paint(node.after(layer.plan, layer.bits))
@@ -164,6 +197,6 @@ class LayerSearch:
     def _room(self, node: Node) -> float:
         return self.pool.most_bits - node.bits
 
-    def _record(self, node: Node, plan: Plan, bits: float, last: LastLayer | None) -> None:
+    def _record(self, node: Node, plan: Plan, bits: float, last: LastLayer | Draft | None) -> None:
         for program, length in node.programs(plan, bits):
             self.pool.add(program, length, last)

@@ -12,6 +12,7 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from relattice.arc.grids import Grid
 from relattice.arc.parts.base import Painter, attend, measure, see
 from relattice.arc.parts.heads.actions import Here
+from relattice.arc.parts.objects.arrangement import Arrangement
 from relattice.arc.rule.layer import Layer
 from relattice.arc.rule.rule import Rule
 from relattice.arc.scene.scene import background_of
@@ -80,11 +81,14 @@ def _workings(rule: Rule, grid: Grid) -> Iterator[Subplot]:
                 yield Subplot(f"layer {number}: {head}", see(canvas, head), sources=sources)
         for part in layer.measures:
             title, values = f"layer {number}: {part}", measure(canvas, part)
-            yield (
-                Subplot(title, values)
-                if isinstance(part, Painter)
-                else Subplot(title, numbers=values)
-            )
+            if isinstance(part, Arrangement):
+                yield Subplot(title, values, arrows=tuple(part.journeys(canvas)))
+            else:
+                yield (
+                    Subplot(title, values)
+                    if isinstance(part, Painter)
+                    else Subplot(title, numbers=values)
+                )
         state = layer(state, background)
 
 

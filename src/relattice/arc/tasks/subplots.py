@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from relattice.arc.grids import NO_COLOUR, PALETTE, Grid
-from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers
+from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Point
 
 MOST_ARROWS = 12
 COLOUR_MAP = ListedColormap([*PALETTE, "white"])
@@ -30,6 +30,8 @@ class Subplot:
     """A measure, in place of colours."""
     sources: Index | None = None
     """A head's mask on this same lattice, to draw as arrows."""
+    arrows: tuple[tuple[Point, Point], ...] = ()
+    """From tail to tip, each across and then down."""
     wrong: Flags | None = None
 
 
@@ -51,8 +53,10 @@ def draw_subplot(axes: Axes, plot: Subplot, digits: bool) -> None:
         rows, columns = plot.wrong.nonzero()
         corner = 0.2 if digits else 0.5  # beside the digit, which the cross would hide
         axes.scatter(columns + corner, rows + corner, marker="X", c="white", ec="black", lw=0.5)
-    if plot.sources is not None:
-        _draw_arrows(axes, values, plot.sources.ravel())
+    arrows = plot.arrows if plot.sources is None else _arrows(values, plot.sources.ravel())
+    for tail, tip in arrows[:: len(arrows) // MOST_ARROWS + 1]:
+        style = {"arrowstyle": "->", "color": "white", "lw": 0.8}
+        axes.annotate("", tip, tail, arrowprops=style)
 
 
 def _write_numbers(axes: Axes, mesh: QuadMesh, values: Numbers, written: Flags) -> None:
@@ -70,10 +74,12 @@ def _write_numbers(axes: Axes, mesh: QuadMesh, values: Numbers, written: Flags) 
         axes.add_collection(PathCollection(paths, fc=ink, lw=0), False)
 
 
-def _draw_arrows(axes: Axes, grid: Grid, sources: Index) -> None:
+def _arrows(grid: Grid, sources: Index) -> tuple[tuple[Point, Point], ...]:
     width, common = grid.shape[1], np.bincount(grid.ravel()).argmax()
     telling = (sources != NOWHERE) & (sources != np.arange(len(sources)))
+
+    def centre(cell: int) -> Point:
+        return cell % width + 0.5, cell // width + 0.5
+
     cells = np.flatnonzero(telling & (grid.ravel() != common))
-    for cell in cells[:: len(cells) // MOST_ARROWS + 1]:
-        tip, tail = ((n % width + 0.5, n // width + 0.5) for n in (cell, sources[cell]))
-        axes.annotate("", tip, tail, arrowprops={"arrowstyle": "->", "color": "white", "lw": 0.8})
+    return tuple((centre(sources[cell]), centre(cell)) for cell in cells)

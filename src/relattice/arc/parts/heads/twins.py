@@ -15,6 +15,7 @@ from relattice.arc.scene.traits import Trait, trait
 
 MOST_SEGMENTS = 200
 """Pairing is quadratic in segments, and more than this are noise."""
+PATCH_BITS = 6.0
 
 
 class Likeness(Choice):
@@ -45,6 +46,11 @@ class Twin(Head):
     grouping: Grouping
     likeness: Likeness
     BITS = 4.5
+
+    @property
+    def bits(self) -> float:
+        """Among patches it can swap an object with a hole, which an act on objects says better."""
+        return super().bits + PATCH_BITS * (self.grouping is Grouping.PATCH)
 
     def __str__(self) -> str:
         return f"another {self.grouping} of the same {self.likeness}"

@@ -1,3 +1,14 @@
 """Expressions over the objects of a grid, and the actions that they direct."""
 
-from relattice.arc.parts.objects import properties, quantities, relationships, standing, ways
+from relattice.arc.parts.objects import (
+    alignments,
+    arrangement,
+    placements,
+    properties,
+    quantities,
+    queues,
+    relationships,
+    standing,
+    travel,
+    ways,
+)

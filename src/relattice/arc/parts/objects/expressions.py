@@ -4,6 +4,8 @@ An expression speaks of one object, "it". Its words follow "each piece that" or 
 """
 
 from collections.abc import Iterable
+from functools import reduce
+from operator import and_
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -49,23 +51,34 @@ def value(objects: Objects, expression: Expression) -> Any:
 
 
 @memoized
-def options(objects: Objects, kind: type[Kind]) -> list[Kind]:
-    """The shortest expression of this kind for each value that any has, shortest first."""
+def _alike(objects: Objects, kind: type[Kind]) -> dict[bytes, list[Kind]]:
     families = [family for _, family in sorted(FAMILIES.items()) if issubclass(family, kind)]
     members = [member for family in families for member in family.options(objects)]
-    first: dict[bytes, Kind] = {}
+    alike: dict[bytes, list[Kind]] = {}
     for member in sorted(members, key=lambda member: member.bits):
-        first.setdefault(value(objects, member).tobytes(), member)
-    return list(first.values())
+        alike.setdefault(value(objects, member).tobytes(), []).append(member)
+    return alike
+
+
+@memoized
+def options(objects: Objects, kind: type[Kind]) -> list[Kind]:
+    """The shortest expression of this kind for each value that any has, shortest first."""
+    return [members[0] for members in _alike(objects, kind).values()]
+
+
+def synonyms(objects: Objects, kind: type[Kind], expression: Kind) -> list[Kind]:
+    """The others that have its value on these objects, shortest first."""
+    members = _alike(objects, kind).get(value(objects, expression).tobytes(), [])
+    return [member for member in members if member != expression]
 
 
 def having(objects: Objects, properties: Iterable[Property]) -> Flags:
-    held = [value(objects, each) for each in properties]
-    return np.all([np.ones(objects.count, bool), *held], axis=0)
+    held = (value(objects, each) for each in properties)
+    return reduce(and_, held, np.ones(objects.count, bool))
 
 
 def related(objects: Objects, relationships: Iterable[Relationship]) -> Flags:
-    return np.all([objects.others, *(value(objects, each) for each in relationships)], axis=0)
+    return reduce(and_, (value(objects, each) for each in relationships), objects.others)
 
 
 def ranks(objects: Objects, values: Numbers, peers: Flags | None = None) -> Numbers:

@@ -13,7 +13,15 @@ from relattice.arc.scene.scene import Numbers
 from relattice.arc.scene.steps import SIDES, SideStep
 from relattice.arc.scene.traits import Trait, trait
 
-MIXED = (Grouping.OBJECT, Grouping.BLOCK, Grouping.CLUSTER, Grouping.PANEL, Grouping.ROOM)
+MIXED = (
+    Grouping.OBJECT,
+    Grouping.BLOCK,
+    Grouping.CLUSTER,
+    Grouping.PANEL,
+    Grouping.ROOM,
+    Grouping.FIGURE,
+    Grouping.NEST,
+)
 
 
 def common_colours(objects: Objects) -> list[int]:

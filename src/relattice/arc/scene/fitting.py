@@ -1,0 +1,153 @@
+"""Placing a sprite by the cells around it: sliding it until it stops, and finding where it fits."""
+
+from relattice.arc.scene.kernels import helper, in_place
+from relattice.arc.scene.scene import NOWHERE, Numbers
+from relattice.arc.scene.sprites import (
+    COPIES,
+    DOWN,
+    EXAMPLE,
+    HEIGHT,
+    LEFT,
+    RIGHT,
+    SOURCE,
+    TOP,
+    TRANSPOSE,
+    TURN,
+    WIDTH,
+    colour_at,
+)
+
+FREE = -2
+"""In a map of obstacles, where other cells hold an object's number or `NOWHERE` for a wall."""
+BY_COLOUR, BY_SHAPE, SNUGLY, FLUSH = range(4)
+MOST_FITTED_CELLS = 900
+"""In the box of a sprite, or of what it is fitted to."""
+
+
+@helper
+def _advance(sprite: Numbers, atlas: Numbers, obstacles: Numbers, solid: bool) -> bool:
+    """One stride, if the way is free. A `solid` sprite is itself an obstacle to others."""
+    grid, source = obstacles[sprite[EXAMPLE]], sprite[SOURCE]
+    for phase in range(3 if solid else 1):  # look ahead, leave, arrive
+        ahead = phase != 1
+        top, left = sprite[TOP] + ahead * sprite[DOWN], sprite[LEFT] + ahead * sprite[RIGHT]
+        for row in range(top, top + sprite[HEIGHT]):
+            for column in range(left, left + sprite[WIDTH]):
+                if colour_at(sprite, row - top, column - left, atlas) == NOWHERE:
+                    continue
+                if not (0 <= row < grid.shape[0] and 0 <= column < grid.shape[1]):
+                    return False
+                if phase:
+                    grid[row, column] = source if ahead else FREE
+                elif grid[row, column] != FREE and grid[row, column] != source:
+                    return False
+    sprite[TOP] += sprite[DOWN]
+    sprite[LEFT] += sprite[RIGHT]
+    return True
+
+
+@in_place
+def slide(sprites: Numbers, solid: Numbers, atlas: Numbers, obstacles: Numbers) -> None:
+    """Step the solid sprites together for as long as any is free to, and then the others."""
+    for together in range(1, -1, -1):
+        moving = True
+        while moving:
+            moving = False
+            for number in range(len(sprites)):
+                sprite = sprites[number]
+                if solid[number] == together and (sprite[DOWN] or sprite[RIGHT]):
+                    moving |= _advance(sprite, atlas, obstacles, together == 1)
+
+
+@helper
+def _covering(sprite: Numbers, anchor: Numbers, atlas: Numbers, cells: Numbers, way: int) -> int:
+    """Whether it covers each cell of the anchor: in that cell's colour, or else with the whole of
+    one colour of its own. `cells` counts its source's colours, and last the anchor's cells."""
+    down, right, shown = anchor[TOP] - sprite[TOP], anchor[LEFT] - sprite[LEFT], NOWHERE
+    for row in range(anchor[HEIGHT]):
+        for column in range(anchor[WIDTH]):
+            below = colour_at(anchor, row, column, atlas)
+            if below != NOWHERE:
+                above = colour_at(sprite, row + down, column + right, atlas)
+                shown = below if way == BY_COLOUR else above if shown == NOWHERE else shown
+                if (
+                    above == NOWHERE
+                    or above != shown
+                    or (way == BY_SHAPE and cells[above] != cells[-1])
+                ):
+                    return 0
+    return 1
+
+
+@helper
+def _in_box(sprite: Numbers, row: int, column: int) -> bool:
+    return 0 <= row - sprite[TOP] < sprite[HEIGHT] and 0 <= column - sprite[LEFT] < sprite[WIDTH]
+
+
+@helper
+def _contacts(
+    sprite: Numbers, anchor: Numbers, atlas: Numbers, obstacles: Numbers, way: int
+) -> int:
+    """The sides that it shares with the anchor. 0 if it lands on anything or, where it must be
+    flush, if it leaves a gap beside itself within the anchor's box."""
+    grid, contacts = obstacles[sprite[EXAMPLE]], 0
+    height, width = grid.shape
+    for row in range(sprite[TOP], sprite[TOP] + sprite[HEIGHT]):
+        for column in range(sprite[LEFT], sprite[LEFT] + sprite[WIDTH]):
+            if colour_at(sprite, row - sprite[TOP], column - sprite[LEFT], atlas) == NOWHERE:
+                continue
+            if not (0 <= row < height and 0 <= column < width):
+                return 0
+            if grid[row, column] != FREE and grid[row, column] != sprite[SOURCE]:
+                return 0
+            for r, c in (
+                (row - 1, column),
+                (row + 1, column),
+                (row, column - 1),
+                (row, column + 1),
+            ):
+                if 0 <= r < height and 0 <= c < width:
+                    contacts += grid[r, c] == anchor[SOURCE]
+                    gap = way == FLUSH and grid[r, c] == FREE and _in_box(anchor, r, c)
+                    if gap and not (
+                        _in_box(sprite, r, c)
+                        and colour_at(sprite, r - sprite[TOP], c - sprite[LEFT], atlas) != NOWHERE
+                    ):
+                        return 0
+    return contacts
+
+
+@in_place
+def fit(
+    sprites: Numbers,
+    anchors: Numbers,
+    way: int,
+    turns: int,
+    scales: Numbers,
+    cells: Numbers,
+    atlas: Numbers,
+    obstacles: Numbers,
+) -> None:
+    """Give each sprite its best turn and place on its anchor, at its scale, or no copies."""
+    for number in range(len(sprites)):
+        sprite, anchor = sprites[number], anchors[number]
+        own = sprite[HEIGHT] * scales[number], sprite[WIDTH] * scales[number]
+        best, found = 0, (0, 0, 0, 1, 1)
+        small = max(own[0] * own[1], anchor[HEIGHT] * anchor[WIDTH]) <= MOST_FITTED_CELLS
+        for turn in range(turns if small and scales[number] else 0):
+            height, width = (own[1], own[0]) if turn & TRANSPOSE else own
+            sprite[TURN], sprite[HEIGHT], sprite[WIDTH] = turn, height, width
+            # To cover the anchor its box must hold the anchor's. To lie snugly they need only meet.
+            rows, columns = anchor[HEIGHT] - 1, anchor[WIDTH] - 1
+            rows, columns = (-rows, -columns) if way >= SNUGLY else (rows, columns)
+            for top in range(max(rows, 0) + 1 - height, max(-rows, 0) + 1):
+                for left in range(max(columns, 0) + 1 - width, max(-columns, 0) + 1):
+                    sprite[TOP], sprite[LEFT] = anchor[TOP] + top, anchor[LEFT] + left
+                    if way >= SNUGLY:
+                        score = _contacts(sprite, anchor, atlas, obstacles, way)
+                    else:
+                        score = _covering(sprite, anchor, atlas, cells[number], way)
+                    if score > best:
+                        best, found = score, (turn, sprite[TOP], sprite[LEFT], height, width)
+        sprite[TURN], sprite[TOP], sprite[LEFT], sprite[HEIGHT], sprite[WIDTH] = found
+        sprite[COPIES] = best > 0
