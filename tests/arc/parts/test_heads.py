@@ -15,7 +15,7 @@ from relattice.arc.parts.drawings.couples import Couples, Linking
 from relattice.arc.parts.drawings.halos import Growth, Halo, Leeway
 from relattice.arc.parts.drawings.hulls import Figure, Hull, Stacking
 from relattice.arc.parts.drawings.matches import Match
-from relattice.arc.parts.drawings.outlets import Fan, Nozzle, Outlet
+from relattice.arc.parts.drawings.outlets import Fan, Nozzle, Outlet, Precedence
 from relattice.arc.parts.drawings.paths import Obstacle, Path, Reaction
 from relattice.arc.parts.drawings.repeats import Parade, Procession, Twist, Winding
 from relattice.arc.parts.drawings.trails import Ink, Trail
@@ -52,6 +52,7 @@ MIRROR, CLOCKWISE = Dihedral(flip_columns=True), Dihedral(transpose=True, flip_c
 GREY, LARGEST = Coloured(5), Extreme(OBJECT, Trait.SIZE)
 FULLEST, RICHEST, RED = Extreme(PANEL, Trait.FILLED), Extreme(OBJECT, Trait.COLOURS), Hued(2)
 RIGHTWARDS = Outlet(PIECE, Nozzle.FRONT, Compass(RIGHT), RED)
+CROSSES = Outlet(PIECE, Nozzle.FRONT, Fan.SIDES)
 ALIKE = Couples(None, Tied(Tie.COLOUR), Linking.NEAREST)
 
 
@@ -103,6 +104,7 @@ EXAMPLES = [
     (Hull(PIECE, Figure.BOX, Stacking.HIDDEN), "11. 122 .22", "--- -1- ---"),
     (Halo(PIECE, None, Own(Trait.SIZE)), "..1...22...", "-1-122--22-"),
     (Halo(PIECE, RED, Leeway(), Growth.LESS, hollow=True), "...2..1", "-2---2-"),
+    (Halo(PIECE, None, 2, precedence=Precedence.RIGHTMOST), ".1..2.", "1-22-2"),
     (Halo(PIECE, None, 1, diamond=True), "... .1. ...", "-1- 1-1 -1-"),
     (Banded(Margin(UP), Filling.SHARED), "1.. ... .2.", "111 --- 222"),
     (Banded(Margin(LEFT), Filling.REPEATED), "..1.2....", "2-1-2-1-2"),
@@ -133,6 +135,9 @@ EXAMPLES = [
     (Trail(unhindered(Nozzle.CORNERS, Fan.OUTWARDS)), ".... .11.", "1--1 ----"),
     (Trail(unhindered(Nozzle.MARK, Marked())), "..... .1211 .1111", "--2-- ----- -----"),
     (Trail(unhindered(Nozzle.FRONT, Facing(None, away=True))), "..1.2.", "11---2"),
+    (Trail(Path(CROSSES, Reaction.UNDER, precedence=Precedence.ROWS)), "1.. ..2", "-11 22-"),
+    (Trail(Path(CROSSES, Reaction.UNDER, precedence=Precedence.LOWER)), "1.. ..2", "-12 22-"),
+    (Trail(Path(RIGHTWARDS, Reaction.UNDER, length=2)), "2...", "-22-"),
     (Parade(RIGHTWARDS, gap=1), "22..... 2......", "---22-2 ---2--2"),
     (Procession(LARGEST), "3..11.2..", "333--2222"),
     (Winding(RIGHTWARDS, Twist.STAIRS), "2.. ... ...", "-2- -22 --2"),

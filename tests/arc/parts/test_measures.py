@@ -24,7 +24,7 @@ from relattice.arc.parts.measures.position import Depth, Margin, OffCentre
 from relattice.arc.parts.measures.relations import Enclosed, Excess, Outside
 from relattice.arc.parts.measures.sight import Balance, Distance, Range, Run, Walls
 from relattice.arc.parts.measures.source import Earlier, Stacked, Tile
-from relattice.arc.parts.measures.spread import Inside, Radius, Walk
+from relattice.arc.parts.measures.spread import Inside, Nesting, Radius, Walk
 from relattice.arc.parts.measures.tables import Lookup, Outline
 from relattice.arc.parts.objects.arrangement import Arrangement
 from relattice.arc.scene.grouping import Grouping
@@ -76,6 +76,11 @@ EXAMPLES = [
     (Run(Axis.ROW), "112...", [[2, 2, 1, 3, 3, 3]]),
     (Walk(2), "21. ...", [[0, -1, 4], [1, 2, 3]]),
     (Inside(), "111. 1111 111.", [[1, 1, 1, 0], [1, 2, 1, 1], [1, 1, 1, 0]]),
+    (
+        Nesting(),
+        ".11111. .1.2.1. .11111.",
+        [[0, 1, 1, 1, 1, 1, 0], [0, 1, 2, 2, 2, 1, 0], [0, *[1] * 5, 0]],
+    ),
     (Radius(None, diamonds=True), "... ... ...", [[2, 1, 2], [1, 0, 1], [2, 1, 2]]),
     (Travelled(OUTWARDS, modulo=2), ".1...", [[1, -1, 1, 0, 1]]),
     (Crossings(OUTWARDS), "1. .2", [[0, 2], [2, 0]]),

@@ -71,6 +71,14 @@ def promising(
     return _covering(alive, seen, cells, rounds, share) if alive and end else []
 
 
+def miscoloured(demos: Demonstrations, head: Head) -> bool:
+    """Whether the head has the right colour on most of the changes that it covers, but not all."""
+    seen = np.hstack([_drawn(demos.scenes[number], [head])[0] for number in telling(demos)])
+    cells = _cells(demos)
+    covered = (seen != NO_COLOUR) & (cells.changed[0] > 0)
+    return covered.sum() / 2 < (covered & (seen == cells.target)).sum() < covered.sum()
+
+
 class _Cells(NamedTuple):
     """The telling examples side by side. The two tables are [3, cells] of ones and zeros: for all
     cells, those of the background, and the others."""

@@ -19,7 +19,7 @@ FREE, OVER, UNDER, OUT, STOP, STRIKE, BOUNCE, LEFT, RIGHT, DODGE, DODGE_LEFT, DO
 
 
 class Tracks(NamedTuple):
-    """For each cell, of the walker that reached it in the fewest steps; `NOWHERE` for none."""
+    """For each cell, of the walker of highest rank, and then fewest steps; `NOWHERE` for none."""
 
     walker: Numbers
     steps: Numbers
@@ -32,7 +32,8 @@ class Tracks(NamedTuple):
 
 
 def walk(scene: Scene, effects: Numbers, starts: Numbers, returns: bool) -> Tracks:
-    """`effects` has a rim of one cell around the grid. A start is (row, column, heading, steps).
+    """`effects` has a rim of one cell around the grid. A start is (row, column, heading, most
+    steps, rank).
 
     A walker that `returns` goes back to its first line as soon as it can after a dodge.
     """
@@ -86,7 +87,8 @@ def _walk(
             if steps and effects[place] != UNDER:
                 visits[place] += latest[place] != walker
                 latest[place] = walker
-                if walkers[place] == NOWHERE or steps <= fewest[place]:
+                lead = starts[walker, 3] - starts[walkers[place], 3]
+                if walkers[place] == NOWHERE or lead > 0 or (not lead and steps <= fewest[place]):
                     walkers[place], fewest[place], last_met[place] = walker, steps, met
             if steps and effects[place] == STRIKE:
                 continue

@@ -10,7 +10,7 @@ from relattice.arc.parts.base import Head, Measure, measure
 from relattice.arc.parts.measures.objects import Order, Pooled
 from relattice.arc.parts.measures.position import Depth, Margin
 from relattice.arc.parts.measures.sight import Distance
-from relattice.arc.parts.measures.spread import Inside, Radius, Walk
+from relattice.arc.parts.measures.spread import Inside, Nesting, Radius, Walk
 from relattice.arc.parts.selection import Foreground, landmarks
 from relattice.arc.parts.shortlist import promising, telling
 from relattice.arc.scene.demonstrations import Demonstrations
@@ -26,7 +26,7 @@ LEAST_EVEN = 0.7
 """The share of a changed band's cells that must end in its new colour."""
 KEYED_LEVELS = (
     *(Margin(way) for way in (UP, LEFT, Step(-1, -1))),
-    *(Depth(), Inside(), Distance(None), Walk(None), Radius(None), Radius(Foreground())),
+    *(Depth(), Inside(), Nesting(), Distance(None), Walk(None), Radius(None), Radius(Foreground())),
     *(Order(Grouping.OBJECT, side) for side in (UP, LEFT)),
     Pooled(Grouping.OBJECT, Trait.SIZE, Reading.FROM_MOST),
 )
@@ -79,7 +79,7 @@ class Banded(Head):
     @classmethod
     def propose(cls, demos: Demonstrations) -> list["Banded"]:
         centres = (None, Foreground(), *landmarks(demos)[:MOST_CENTRES])
-        levels: list[Measure] = [*map(Margin, DIRECTIONS), Depth(), Inside()]
+        levels: list[Measure] = [*map(Margin, DIRECTIONS), Depth(), Inside(), Nesting()]
         levels += [Radius(about, diamonds) for about in centres for diamonds in (False, True)]
         levels += [family(hue) for family in (Distance, Walk) for hue in demos.hues[1:]]
         members = (cls(level, way) for level in levels if _even(demos, level) for way in Filling)

@@ -85,6 +85,7 @@ def rivals(demos: Demonstrations, outlet: Outlet) -> list[Outlet]:
     """A few that the examples cannot tell from it, though a new input may: with another direction,
     or another way to choose the objects."""
     objects = objects_of(demos, outlet.grouping)
+    assert objects
     ways = [way for family in (Compass, Pointed, Marked, Facing) for way in family.options(objects)]
     plain = (None, *map(Hued, demos.colours), Built(Build.DOT), Built(Build.OUTER))
     chosen = outlet.chosen(objects)

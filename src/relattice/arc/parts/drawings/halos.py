@@ -1,14 +1,16 @@
 """Squares and diamonds around objects, of a size that a number gives. They may overlap."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from relattice.arc.parts.base import Head
+from relattice.arc.parts.drawings.outlets import Precedence
 from relattice.arc.parts.objects.expressions import Property, Quantity, options, value
 from relattice.arc.parts.objects.properties import Hued
-from relattice.arc.parts.shortlist import mostly_adds, promising, telling
+from relattice.arc.parts.shortlist import miscoloured, mostly_adds, promising, telling
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.objects import MOST_LISTED, Objects, objects_in, objects_of
@@ -52,7 +54,7 @@ def _distances(objects: Objects, number: int, diamond: bool) -> Numbers:
 
 
 class Halo(Head):
-    """In each object's colour. Smaller ones lie on top, and then later ones."""
+    """In each object's colour. Without a precedence, a cell belongs to the nearest."""
 
     grouping: Grouping
     such: Property | None
@@ -60,17 +62,24 @@ class Halo(Head):
     growth: Growth = Growth.WHOLE
     diamond: bool = False
     hollow: bool = False
+    precedence: Precedence | None = None
     BITS, COSTLY = 5, True
 
     def __str__(self) -> str:
         figure = "hollow " * self.hollow + ("diamond" if self.diamond else "box")
         who = f"each {self.grouping}" + (f" that {self.such}" if self.such else "")
         far = self.radius if isinstance(self.radius, int) else self.growth.words.format(self.radius)
-        return f"the {figure} around {who}, further out by {far}"
+        return f"the {figure} around {who}, further out by {far}" + (
+            f" ({self.precedence})" if self.precedence else ""
+        )
 
     @classmethod
     def propose(cls, demos: Demonstrations) -> list["Halo"]:
-        return promising(demos, cls._members(demos), rounds=2)
+        found = promising(demos, cls._members(demos), rounds=2)
+        if found and miscoloured(demos, first := found[0]):
+            stacked = (replace(first, precedence=each) for each in Precedence)
+            found = list(dict.fromkeys([*promising(demos, [first, *stacked]), *found]))
+        return found
 
     @classmethod
     def _members(cls, demos: Demonstrations) -> Iterator["Halo"]:
@@ -82,24 +91,26 @@ class Halo(Head):
                     yield from (cls(grouping, *choice, diamond, hollow) for hollow in (False, True))
 
     def mask(self, scene: Scene) -> Index:
-        index, objects = scene.everywhere(NOWHERE), objects_in(scene, self.grouping)
+        objects = objects_in(scene, self.grouping)
         if objects is None or objects.count > MOST_LISTED:
-            return index
-        radii, inks = (
-            _sizes(objects, self.radius, self.growth),
-            objects.found[0].cell_of(objects.colour),
-        )
+            return scene.everywhere(NOWHERE)
+        radii = _sizes(objects, self.radius, self.growth)[:, None, None]
         distances = _distances(objects, 0, self.diamond)
-        for owner in np.argsort(-radii, kind="stable").tolist():
-            if not self.such or value(objects, self.such)[owner]:
-                within = np.equal if self.hollow else np.less_equal
-                index[within(distances[owner], radii[owner]) & (distances[owner] > 0)] = inks[owner]
-        return index
+        covers = (distances == radii if self.hollow else distances <= radii) & (distances > 0)
+        covers &= value(objects, self.such)[:, None, None] if self.such else True
+        merits, owners = -distances, np.arange(objects.count)
+        if self.precedence:
+            merits += (
+                sum(scene.shape) * self.precedence.ranks(objects, owners, 0 * owners)[:, None, None]
+            )
+        top = np.where(covers, merits, merits.min() - 1).argmax(0)
+        return np.where(covers.any(0), objects.found[0].cell_of(objects.colour)[top], NOWHERE)
 
 
 def _sizes(objects: Objects, radius: Quantity | int, growth: Growth) -> Numbers:
-    fixed = isinstance(radius, int)
-    return np.full(objects.count, radius) if fixed else growth.of(value(objects, radius))
+    if isinstance(radius, int):
+        return np.full(objects.count, radius)
+    return growth.of(value(objects, radius))
 
 
 def _outermost(demos: Demonstrations, objects: Objects, diamond: bool) -> Flags:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from relattice.arc.grids import MAX_SIDE
 from relattice.arc.parts.base import Part
 from relattice.arc.parts.objects.expressions import Property, Way, value
 from relattice.arc.scene.grouping import Grouping
@@ -106,6 +107,32 @@ def _openings(objects: Objects) -> Numbers:
                 column = (left + place, right - 1, left + place, left + 1)[side]
                 starts.append((row, column, 2 * side, owner))
     return np.array(starts, np.int64).reshape(-1, 4)
+
+
+class Precedence(Choice):
+    """Whose drawing shows where two overlap."""
+
+    LOWER = "lower ones on top", 2.5
+    RIGHTMOST = "those further right on top", 3
+    SMALLER = "smaller ones on top", 3
+    LARGER = "larger ones on top", 3
+    ROWS = "rows on top", 2.5
+    COLUMNS = "columns on top", 2.5
+
+    def ranks(self, objects: Objects, owners: Numbers, aims: Numbers) -> Numbers:
+        """The higher is on top."""
+        if self in (Precedence.ROWS, Precedence.COLUMNS):
+            return (WAYS[aims, int(self is Precedence.COLUMNS)] == 0).astype(np.int64)
+        if self in (Precedence.SMALLER, Precedence.LARGER):
+            return objects.inked.sum(1)[owners] * (1 if self is Precedence.LARGER else -1)
+        return objects.boxes[owners, :2] @ (
+            (MAX_SIDE, 1) if self is Precedence.LOWER else (1, MAX_SIDE)
+        )
+
+    def turned(self) -> "Precedence":
+        return {Precedence.ROWS: Precedence.COLUMNS, Precedence.COLUMNS: Precedence.ROWS}.get(
+            self, self
+        )
 
 
 class Outlet(Part):

@@ -2,18 +2,20 @@
 
 import numpy as np
 
+from relattice.arc.grids import Length
 from relattice.arc.parts.base import Part
 from relattice.arc.parts.drawings.outlets import (
     HEADING,
     OWNER,
     Nozzle,
     Outlet,
+    Precedence,
 )
 from relattice.arc.parts.objects.expressions import Quantity, value
 from relattice.arc.scene import walkers
 from relattice.arc.scene.objects import objects_in
 from relattice.arc.scene.roles import Hue, cells_in, hue_words
-from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene, memoized
+from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Scene, memoized
 from relattice.arc.scene.steps import Choice
 from relattice.arc.scene.walkers import WAYS, Tracks, walk
 
@@ -67,22 +69,27 @@ class Path(Part):
     reaction: Reaction
     special: tuple[Obstacle, ...] = ()
     walled: Walled | None = None
-    length: Quantity | None = None
+    length: Quantity | Length | None = None
     returns: bool = False
     """Whether it comes back to its first line after going round something."""
+    precedence: Precedence | None = None
+    """Without one, a cell belongs to the line that reaches it soonest."""
     BITS = 4
 
     def __str__(self) -> str:
         usual = f"{self.reaction} {'anything else' if self.special else 'obstacles'}"
         words = f"the line {self.outlet}, which {', '.join([*map(str, self.special), usual])}"
         words += (f" and {self.walled}" if self.walled else "") + " and comes back" * self.returns
-        return words + (f", as long as its {self.length}" if self.length else "")
+        if self.length:
+            fixed = isinstance(self.length, int)
+            words += f", {self.length} long" if fixed else f", as long as its {self.length}"
+        return words + (f" ({self.precedence})" if self.precedence else "")
 
     @property
     def bits(self) -> float:
         return super().bits + LENGTH_BITS * bool(self.length)
 
-    def effects(self, scene: Scene, sources: Numbers) -> Numbers:
+    def effects(self, scene: Scene, sources: Flags) -> Numbers:
         effects = np.full(
             np.add(scene.shape, 2), self.reaction.effect if self.walled else walkers.OUT
         )
@@ -98,7 +105,7 @@ class Path(Part):
 
 
 @memoized
-def launch(scene: Scene, outlet: Outlet) -> tuple[Numbers, Index, Numbers] | None:
+def launch(scene: Scene, outlet: Outlet) -> tuple[Numbers, Index, Flags] | None:
     """The starts, the cell that each takes its colour from, and the cells of their objects."""
     objects = objects_in(scene, outlet.grouping)
     if objects is None or not 0 < len(starts := outlet.starts(objects)) <= MOST_STARTS:
@@ -120,8 +127,14 @@ def launch(scene: Scene, outlet: Outlet) -> tuple[Numbers, Index, Numbers] | Non
 def tracks(scene: Scene, path: Path) -> Tracks | None:
     if (launched := launch(scene, path.outlet)) is None:
         return None
-    starts, lengths = launched[0].copy(), np.full(len(launched[0]), 4 * scene.grid.size)
-    if path.length:
-        lengths = value(objects_in(scene, path.outlet.grouping), path.length)[starts[:, OWNER]]
-    starts[:, OWNER] = lengths
-    return walk(scene, path.effects(scene, launched[2]), starts, path.returns)
+    (starts, _, sources), objects = launched, objects_in(scene, path.outlet.grouping)
+    assert objects
+    owners, ranks = starts[:, OWNER], np.zeros(len(starts), np.int64)
+    if isinstance(path.length, Quantity):
+        lengths = value(objects, path.length)[owners]
+    else:
+        lengths = np.full(len(starts), path.length or len(WAYS) * scene.grid.size)
+    if path.precedence:
+        ranks = path.precedence.ranks(objects, owners, starts[:, HEADING])
+    table = np.column_stack([starts[:, :OWNER], lengths, ranks])
+    return walk(scene, path.effects(scene, sources), table, path.returns)

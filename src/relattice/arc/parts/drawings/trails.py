@@ -14,6 +14,7 @@ from relattice.arc.parts.drawings.outlets import (
     OWNER,
     Nozzle,
     Outlet,
+    Precedence,
 )
 from relattice.arc.parts.drawings.paths import (
     DODGES,
@@ -27,7 +28,7 @@ from relattice.arc.parts.drawings.paths import (
     tracks,
 )
 from relattice.arc.parts.objects.expressions import Quantity, options, value
-from relattice.arc.parts.shortlist import promising, telling
+from relattice.arc.parts.shortlist import miscoloured, promising, telling
 from relattice.arc.scene.demonstrations import MOST_COLOURS, Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.objects import objects_in, objects_of
@@ -72,11 +73,12 @@ class Trail(Head):
         return list(dict.fromkeys([*trails(demos), *others]))
 
     def mask(self, scene: Scene) -> Index:
-        if (walked := tracks(scene, self.path)) is None:
+        walked, launched = tracks(scene, self.path), launch(scene, self.path.outlet)
+        objects = objects_in(scene, self.path.outlet.grouping)
+        if not (walked and launched and objects):
             return scene.everywhere(NOWHERE)
-        starts, inks, _ = launch(scene, self.path.outlet)
+        starts, inks, _ = launched
         if self.ink in (Ink.MAIN, Ink.MARK):
-            objects = objects_in(scene, self.path.outlet.grouping)
             colours = objects.colour if self.ink is Ink.MAIN else objects.mark
             inks = objects.found[0].cell_of(colours)[starts[:, OWNER]]
         index = np.append(inks, NOWHERE)[walked.walker]
@@ -96,7 +98,7 @@ def _behind(scene: Scene, starts: Numbers, walked: Tracks) -> Index:
     """The run of foreground that ends at each start, laid along its line again and again."""
     places = starts[:, :2, None] - WAYS[starts[:, HEADING], :, None] * np.arange(max(scene.shape))
     behind = scene.at(places[:, 0].copy(), places[:, 1].copy())
-    runs = np.logical_and.accumulate(np.append(scene.foreground, False)[behind], 1).sum(1)
+    runs = np.logical_and.accumulate(scene.shows[behind], 1).sum(1)
     return behind[walked.walker, -walked.steps % runs.clip(1)[walked.walker]]
 
 
@@ -121,7 +123,11 @@ def trails(demos: Demonstrations) -> list[Trail]:
             path = found[0].path
             paths += [replace(path, reaction=reaction) for reaction in Reaction]
     inked = (Trail(path, ink) for path in best(paths) for ink in _inks(path.outlet))
-    return promising(demos, inked, ROUNDS, LEAST_SHARE)
+    found = promising(demos, inked, ROUNDS, LEAST_SHARE)
+    if found and miscoloured(demos, first := found[0]):
+        stacked = (Trail(replace(first.path, precedence=each), first.ink) for each in Precedence)
+        found = list(dict.fromkeys([*promising(demos, [first, *stacked]), *found]))
+    return found
 
 
 def _inks(outlet: Outlet) -> list[Ink]:
@@ -151,11 +157,15 @@ def _reacting(demos: Demonstrations, outlet: Outlet) -> Iterator[Path]:
 
 
 def _straight(demos: Demonstrations, outlet: Outlet) -> Iterator[Path]:
-    """The whole line, which a clause may cut short or dash, and those as long as a number."""
+    """The whole line, which a clause may cut short or dash, and those that have a length."""
     yield Path(outlet, Reaction.UNDER)
     objects = objects_of(demos, outlet.grouping)
+    assert objects
     starts = outlet.starts(objects)
     runs = drawn_ahead(demos, objects, starts)[0]
+    usual = int(np.bincount(runs).argmax())
+    if 1 < usual == runs.max() < LOOK_AHEAD:
+        yield Path(outlet, Reaction.UNDER, length=usual)
     if runs.min() < runs.max():
         lengths = options(objects, Quantity)
         given = np.array([value(objects, length) for length in lengths])[:, starts[:, OWNER]]

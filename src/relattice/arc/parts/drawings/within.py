@@ -1,6 +1,7 @@
 """Another head's rule, applied to each object or panel as if it were a grid of its own."""
 
 from collections.abc import Iterator
+from itertools import product, starmap
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from relattice.arc.parts.heads.pools import Vote
 from relattice.arc.parts.heads.rays import Bridge, Nearest, Sighted
 from relattice.arc.parts.heads.symmetry import Continue, Echo, Periodic, Restore
 from relattice.arc.parts.measures.position import Depth
-from relattice.arc.parts.measures.spread import Inside, Radius
+from relattice.arc.parts.measures.spread import Inside, Nesting, Radius
 from relattice.arc.parts.selection import Extreme, Foreground
 from relattice.arc.parts.shortlist import promising, telling
 from relattice.arc.scene.demonstrations import Demonstrations
@@ -48,7 +49,9 @@ ON_ITS_OWN: tuple[Head, ...] = (
     *(Pivot(action, MARK) for action in FLIPS),
     *(Banded(Radius(about), Filling.SHARED) for about in (Foreground(), MARK)),
     Banded(Radius(Foreground()), Filling.REPEATED),
-    *(Banded(Inside(), way) for way in (Filling.REVERSED, Filling.NEXT, Filling.PREVIOUS)),
+    *starmap(
+        Banded, product((Inside(), Nesting()), (Filling.REVERSED, Filling.NEXT, Filling.PREVIOUS))
+    ),
 )
 
 

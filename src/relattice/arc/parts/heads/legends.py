@@ -1,6 +1,6 @@
 """A table from colour to colour that the grid itself shows, as pairs of colours side by side."""
 
-from collections.abc import Iterator
+from collections import Counter
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from relattice.arc.parts.base import Head, see
 from relattice.arc.parts.heads.actions import Here
 from relattice.arc.parts.heads.pools import Touching, Vote, any_cell
 from relattice.arc.parts.heads.rays import Nearest
-from relattice.arc.parts.shortlist import promising, telling
+from relattice.arc.parts.shortlist import telling
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.distances import ray
 from relattice.arc.scene.grouping import Grouping
@@ -20,6 +20,7 @@ from relattice.arc.scene.votes import Reduction
 
 LEAST_COLOURS = 4
 """With the background. Fewer make no table."""
+MOST_OFFERED = 3
 SUBJECTS = (
     *(Here(), Vote(Grouping.OBJECT, Reduction.FOREGROUND)),
     *(Touching(Grouping.PATCH, Reduction.FOREGROUND), Nearest()),
@@ -50,9 +51,14 @@ class Key(Choice):
 
 class Pairing(Choice):
     EITHER = "either way", 1.5
+    ROWS = "either way along rows", 3
+    COLUMNS = "either way along columns", 3
     INWARD = "away from the grid's edge", 3
     TO_MARK = "from the commoner colour to the rarer", 2.5
     FROM_MARK = "from the rarer colour to the commoner", 2.5
+
+    def turned(self) -> "Pairing":
+        return {Pairing.ROWS: Pairing.COLUMNS, Pairing.COLUMNS: Pairing.ROWS}.get(self, self)
 
 
 @memoized
@@ -76,6 +82,7 @@ def _pairs(scene: Scene, key: Key) -> tuple[Flags, dict[Pairing | SideStep, Numb
     excess = found.histogram[segment, old] - found.histogram[segment, new]
     read: dict[Pairing | SideStep, Flags] = {side: sides == n for n, side in enumerate(SIDES)}
     read[Pairing.EITHER], read[Pairing.INWARD] = across, across & ((offsets * ways).sum(1) > 0)
+    read[Pairing.ROWS], read[Pairing.COLUMNS] = sides % 2 == 1, sides % 2 == 0
     read[Pairing.TO_MARK], read[Pairing.FROM_MARK] = excess > 0, excess < 0
     codes, tables = old * COLOUR_COUNT + new, {}
     for way, kept in read.items():
@@ -83,6 +90,13 @@ def _pairs(scene: Scene, key: Key) -> tuple[Flags, dict[Pairing | SideStep, Numb
         counts = counts.reshape(-1, COLOUR_COUNT)
         tables[way] = np.where(counts.any(1), counts.argmax(1), NOWHERE)
     return cells, tables
+
+
+def _decides(old: Numbers, new: Numbers, scene: Scene) -> bool:
+    """Whether the old colours nearly decide the new ones, most of which the scene shows."""
+    pairs = np.unique(old * COLOUR_COUNT + new)
+    shown = (scene.histogram[new] > 0).mean()
+    return shown > 0.5 and len(pairs) <= 1 + len(np.unique(pairs // COLOUR_COUNT))
 
 
 class Legend(Head):
@@ -99,25 +113,27 @@ class Legend(Head):
 
     @classmethod
     def propose(cls, demos: Demonstrations) -> list["Legend"]:
-        return promising(demos, cls._members(demos))
-
-    @classmethod
-    def _members(cls, demos: Demonstrations) -> Iterator["Legend"]:
-        for number in telling(demos)[:1]:
-            scene, changed = demos.scenes[number], demos.changed[number]
-            target = demos.targets[number][changed]
-            if np.count_nonzero(scene.histogram) < LEAST_COLOURS:
-                return
-            # Only a subject whose colour nearly decides the new one can be looked up.
-            for subject in SUBJECTS:
-                old = see(scene, subject)[changed]
-                pairs = np.unique((old * COLOUR_COUNT + target)[target != scene.background])
-                if 0 < len(pairs) <= 1 + len(np.unique(pairs // COLOUR_COUNT)):
-                    old, new = np.divmod(pairs, COLOUR_COUNT)
-                    for key in Key if scene.histogram[new].all() else ():
+        """Those that give the new colour of the most changed cells, if that is most of them."""
+        right: Counter[Legend] = Counter()
+        subjects, changes = SUBJECTS, 0
+        for number in telling(demos):
+            scene, target = demos.scenes[number], demos.targets[number]
+            painted = demos.changed[number] & (target != scene.background)
+            new = target[painted]
+            if np.count_nonzero(scene.histogram) < LEAST_COLOURS or not len(new):
+                continue
+            changes += len(new)
+            for subject in subjects:
+                old = see(scene, subject)[painted]
+                if _decides(old, new, scene):
+                    for key in Key:
                         for way, table in _pairs(scene, key)[1].items():
-                            if 2 * np.count_nonzero(table[old] == new) > len(pairs):
-                                yield cls(key, way, subject)
+                            if count := np.count_nonzero(table[old] == new):
+                                right[cls(key, way, subject)] += count
+            if not (subjects := tuple(dict.fromkeys(legend.subject for legend in right))):
+                break
+        good = [legend for legend, count in right.items() if count > changes / 2]
+        return sorted(good, key=lambda legend: (-right[legend], legend.bits))[:MOST_OFFERED]
 
     def mask(self, scene: Scene) -> Index:
         cells, tables = _pairs(scene, self.key)

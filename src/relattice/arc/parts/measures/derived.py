@@ -10,7 +10,7 @@ from relattice.arc.parts.measures.local import Alike
 from relattice.arc.parts.measures.objects import Order, Pooled
 from relattice.arc.parts.measures.position import Margin
 from relattice.arc.parts.measures.sight import Distance, Range, Run
-from relattice.arc.parts.measures.spread import Walk
+from relattice.arc.parts.measures.spread import Nesting, Walk
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.scene import Numbers, Scene, follow
@@ -73,6 +73,7 @@ class Cycle(Measure):
         first = demos.groupings[0]
         for reading in (*Margin.propose(demos), Ring(first), *(Order(first, s) for s in SIDES)):
             yield from (cls(reading, modulo) for modulo in (2, 3))
+        yield from (cls(Nesting(), modulo) for modulo in (2, 4))
         for side in SIDES:
             yield from (cls(Past(first, side), modulo) for modulo in (2, 3, 4))
         for reading in (*Range.propose(demos), *Distance.propose(demos), *Walk.propose(demos)):

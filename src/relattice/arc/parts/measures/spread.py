@@ -8,8 +8,10 @@ from relattice.arc.parts.base import Measure
 from relattice.arc.parts.selection import Selection
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.distances import flood
+from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.roles import Hue, cells_in, hue_words
 from relattice.arc.scene.scene import NOWHERE, Numbers, Scene
+from relattice.arc.scene.segments import segments
 
 
 class Walk(Measure):
@@ -45,6 +47,32 @@ class Inside(Measure):
         solid = np.zeros((scene.shape[0] + 2, scene.shape[1] + 2), bool)
         solid[1:-1, 1:-1] = scene.foreground
         return flood(~solid, solid, True)[1:-1, 1:-1]
+
+
+class Nesting(Measure):
+    """0 for background that reaches the border, 1 for a shape on it, 2 for what that holds."""
+
+    BITS = 5
+
+    def __str__(self) -> str:
+        return "the number of outlines between it and the outside"
+
+    @classmethod
+    def propose(cls, demos: Demonstrations) -> Iterator["Nesting"]:
+        yield cls()
+
+    def read(self, scene: Scene) -> Numbers:
+        patches, pieces = segments(scene, Grouping.PATCH), segments(scene, Grouping.PIECE)
+        regions = np.where(scene.foreground, patches.count + pieces.labels, patches.labels)
+        sides = [(regions[1:], regions[:-1]), (regions[:, 1:], regions[:, :-1])]
+        first, second = np.hstack([[a[a != b], b[a != b]] for a, b in sides])
+        near, far = np.append(first, second), np.append(second, first)
+        depths = np.full(patches.count + pieces.count, scene.grid.size)
+        for edge in (regions[0], regions[-1], regions[:, 0], regions[:, -1]):
+            depths[edge] = edge >= patches.count
+        while (closer := depths[near] + 1 < depths[far]).any():
+            np.minimum.at(depths, far[closer], depths[near[closer]] + 1)
+        return depths[regions]
 
 
 class Radius(Measure):
