@@ -9,7 +9,7 @@ from scipy import ndimage
 from relattice import arc
 from relattice.arc.parts.base import Head, attend
 from relattice.arc.parts.drawings.connections import Shortest
-from relattice.arc.parts.drawings.couples import Couples, Linking
+from relattice.arc.parts.drawings.linkages import Linkage, Linking
 from relattice.arc.parts.drawings.outlets import Nozzle, Outlet
 from relattice.arc.parts.drawings.paths import Path, Reaction, Walled
 from relattice.arc.parts.drawings.trails import Trail
@@ -48,7 +48,7 @@ def test_a_ball_follows_the_straight_line_of_the_unfolded_table(height, width):
 def test_a_shortest_way_joins_its_ends_in_as_many_steps_as_a_flood_takes(height, width, seed):
     grid = 5 * (np.random.default_rng(seed).random((height + 1, width)) < 0.2)
     grid[0, 0], grid[-1, -1] = 1, 2
-    head = Shortest(Couples(Hued(1), Such(Hued(2)), Linking.NEAREST))
+    head = Shortest(Linkage(Hued(1), Such(Hued(2)), Linking.NEAREST))
     way = attend(Scene(grid, 0), head) >= 0
     floods = (ndimage.binary_dilation(grid == 1, None, n, grid != 5) for n in range(1, grid.size))
     steps = next((n for n, flood in enumerate(floods) if flood[-1, -1]), 0)

@@ -11,7 +11,7 @@ from relattice.arc.parts.base import Head, see
 from relattice.arc.parts.drawings.aims import Facing, Marked
 from relattice.arc.parts.drawings.bands import Banded, Filling, Keyed
 from relattice.arc.parts.drawings.connections import Connection, Route, Shortest
-from relattice.arc.parts.drawings.couples import Couples, Linking
+from relattice.arc.parts.drawings.linkages import Linkage, Linking
 from relattice.arc.parts.drawings.halos import Growth, Halo, Leeway
 from relattice.arc.parts.drawings.hulls import Figure, Hull, Stacking
 from relattice.arc.parts.drawings.matches import Match
@@ -53,7 +53,7 @@ GREY, LARGEST = Coloured(5), Extreme(OBJECT, Trait.SIZE)
 FULLEST, RICHEST, RED = Extreme(PANEL, Trait.FILLED), Extreme(OBJECT, Trait.COLOURS), Hued(2)
 RIGHTWARDS = Outlet(PIECE, Nozzle.FRONT, Compass(RIGHT), RED)
 CROSSES = Outlet(PIECE, Nozzle.FRONT, Fan.SIDES)
-ALIKE = Couples(None, Tied(Tie.COLOUR), Linking.NEAREST)
+ALIKE = Linkage(None, Tied(Tie.COLOUR), Linking.NEAREST)
 
 
 def unhindered(nozzle, way):

@@ -64,8 +64,4 @@ class Marked(Way):
     def evaluate(self, objects: Objects) -> Numbers:
         if self.away:
             return -value(objects, Marked())
-        owner, places, colours = objects.cells
-        marked, boxes = colours == objects.mark[owner], objects.boxes[:, [2, 3, 0, 1]]
-        np.minimum.at(boxes[:, :2], owner[marked], places[marked])
-        np.maximum.at(boxes[:, 2:], owner[marked], places[marked])
-        return _side(boxes, objects.boxes)
+        return _side(objects.colour_boxes[np.arange(objects.count), objects.mark], objects.boxes)

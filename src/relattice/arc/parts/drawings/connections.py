@@ -6,7 +6,7 @@ from itertools import product, starmap
 import numpy as np
 
 from relattice.arc.parts.base import Head
-from relattice.arc.parts.drawings.couples import Couples, Linking, paired, pairings
+from relattice.arc.parts.drawings.linkages import Linkage, Linking, paired, pairings
 from relattice.arc.parts.shortlist import promising, telling
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.distances import flood
@@ -79,7 +79,7 @@ class Route(Choice):
 class Connection(Head):
     """Between the centres of the boxes, in the colour of the piece that it starts at."""
 
-    pairs: Couples
+    pairs: Linkage
     route: Route
     BITS, COSTLY = 4.5, True
 
@@ -101,7 +101,7 @@ class Shortest(Head):
     """Through cells of one colour or, for None, the background. Of equally short ways it takes one
     that goes straight on for as long as it can."""
 
-    pairs: Couples
+    pairs: Linkage
     colour: Hue | None = None
     corners: bool = False
     BITS, COSTLY = 6.5, True

@@ -26,7 +26,7 @@ class Linking(Choice):
     ALL = "every", 2
 
 
-class Couples(Part):
+class Linkage(Part):
     """Where two pieces choose each other, the line starts at the first in reading order."""
 
     such: Property | None
@@ -55,7 +55,7 @@ class Couples(Part):
 
 
 @memoized
-def paired(scene: Scene, pairs: Couples) -> list[tuple[int, int]]:
+def paired(scene: Scene, pairs: Linkage) -> list[tuple[int, int]]:
     """The longest first, so that shorter lines are drawn over them."""
     objects = objects_in(scene, Grouping.PIECE)
     if objects is None or objects.count > MOST_LISTED:
@@ -64,7 +64,7 @@ def paired(scene: Scene, pairs: Couples) -> list[tuple[int, int]]:
 
 
 @memoized
-def pairings(demos: Demonstrations) -> list[Couples]:
+def pairings(demos: Demonstrations) -> list[Linkage]:
     """Those whose pieces, in one example, are at the ends of what is drawn."""
     if not telling(demos) or (demos.erases and not mostly_adds(demos)):
         return []
@@ -84,8 +84,8 @@ def pairings(demos: Demonstrations) -> list[Couples]:
     ]
     options = [(such, tie) for such in (None, *hues) for tie in (None, Tied(Tie.COLOUR))]
     options += [(such, Such(hue)) for such in (None, *hues) for hue in hues if hue != such]
-    members = [Couples(*option, linking) for option in options for linking in Linking]
-    best: dict[object, Couples] = {}
+    members = [Linkage(*option, linking) for option in options for linking in Linking]
+    best: dict[object, Linkage] = {}
     most = min(MOST_PAIRS, changed.sum())
     for pairs in sorted(members, key=lambda pairs: pairs.bits):
         ends = paired(scene, pairs)
