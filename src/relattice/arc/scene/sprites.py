@@ -77,10 +77,11 @@ def window(sprite: Numbers, copy: int, height: int, width: int) -> tuple[int, ..
 @in_place
 def draw_sprites(sprites: Numbers, inks: Numbers, atlas: Numbers, canvas: Numbers) -> None:
     """In order, on `[scenes, height, width]`. An ink of `NOWHERE` keeps the source's colours."""
+    _, height, width = canvas.shape
     for number in range(len(sprites)):
         sprite = sprites[number]
         for copy in range(sprite[COPIES]):
-            top, left, first, bottom, start, right = window(sprite, copy, *canvas.shape[1:])
+            top, left, first, bottom, start, right = window(sprite, copy, height, width)
             for row in range(first, bottom):
                 for column in range(start, right):
                     colour = colour_at(sprite, row - top, column - left, atlas)
