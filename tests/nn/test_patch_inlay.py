@@ -18,6 +18,16 @@ def test_the_papers_layout_matches_unfold_and_fold():
     torch.testing.assert_close(layer(images), total / overlap)
 
 
+def test_channels_first_is_the_order_of_unfold():
+    layer, images = (
+        PatchInLay(3, 16, channels_first=True, output="concat"),
+        torch.rand(2, 3, 16, 16),
+    )
+    output = layer.inlay(unfold(images, 4, stride=2).mT).mT
+    total, overlap = (fold(values, 16, 4, stride=2) for values in (output, torch.ones_like(output)))
+    torch.testing.assert_close(layer(images), total / overlap)
+
+
 def test_the_last_patch_moves_back_to_the_edge():
     layer, images = PatchInLay(1, (7, 6), patch_size=4, stride=2), torch.rand(2, 1, 7, 6)
     windows = [(..., slice(y, y + 4), slice(x, x + 4)) for y, x in product([0, 2, 3], [0, 2])]

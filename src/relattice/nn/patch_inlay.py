@@ -32,6 +32,8 @@ class PatchInLay(nn.Module):
         stride: Distance between patches. By default half a patch.
         heads: By default the most, up to 32, that divide the values of a patch.
         head_input: Whether a head sees its own "slice" of a patch's values or "all" of them.
+        channels_first: Order a patch's values by channel, as `unfold` does, so that most heads'
+            slices hold a single colour. Otherwise each holds every colour of some pixels.
         context_norm: Standardise each value across the patches, before and after `InLay`.
         output: "replace" returns the redrawn image, "add" its sum with the input, and "concat"
             both, with twice the channels.
@@ -52,6 +54,7 @@ class PatchInLay(nn.Module):
         stride: int | None = None,
         heads: int | None = None,
         head_input: HeadInput = "slice",
+        channels_first: bool = False,
         context_norm: bool = False,
         output: Output = "replace",
         device: Device = None,
@@ -73,6 +76,7 @@ class PatchInLay(nn.Module):
             )
         self.channels, self.height, self.width = channels, height, width
         self.patch_size, self.stride = patch_size, stride
+        self.channels_first = channels_first
 
         dim = channels * patch_size**2
         if heads is None:
@@ -104,18 +108,24 @@ class PatchInLay(nn.Module):
         """
         expect_shape("images", images, "batch", self.channels, self.height, self.width)
         pixels = self._pixels(images.device)
-        # Channels come last in a patch, so that a head's slice holds every colour.
-        flat = rearrange(images, "batch channels height width -> batch (height width) channels")
-        patches = flat.index_select(1, pixels).unflatten(1, (-1, self.patch_size**2)).flatten(2)
+        patches = rearrange(
+            images.flatten(2).index_select(2, pixels),
+            f"batch channels (objects pixels) -> batch objects ({self._order})",
+            pixels=self.patch_size**2,
+        )
         if return_adjacency:
             output, weights = self.inlay(patches, return_adjacency=True)
             return self._reassemble(output, pixels), weights
         return self._reassemble(self.inlay(patches), pixels)
 
+    @property
+    def _order(self) -> str:
+        return "channels pixels" if self.channels_first else "pixels channels"
+
     def _reassemble(self, patches: Tensor, pixels: Tensor) -> Tensor:
         values = rearrange(
             patches,
-            "batch objects (copies pixels channels) -> batch (copies channels) (objects pixels)",
+            f"batch objects (copies {self._order}) -> batch (copies channels) (objects pixels)",
             pixels=self.patch_size**2,
             channels=self.channels,
         )
@@ -143,4 +153,5 @@ class PatchInLay(nn.Module):
         return (
             f"{self.channels}, image_size={(self.height, self.width)}, "
             f"patch_size={self.patch_size}, stride={self.stride}"
+            f"{', channels_first=True' * self.channels_first}"
         )
