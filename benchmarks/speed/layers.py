@@ -13,6 +13,7 @@ from torch.nn.functional import fold, unfold
 import relattice
 from benchmarks.speed import dense_attention, indirection
 from benchmarks.speed.cases import COMPILED, LITERAL, OURS, SDPA, Case, compile_for_one_shape
+from relattice.functional import window_indirection_reference
 from relattice.functional.attention.arguments import covered_share
 from relattice.functional.inlay.normalization import EPSILON
 from relattice.lattice import Mask
@@ -71,10 +72,20 @@ def _context_norm(layer: Any, x: Tensor) -> Tensor:
     return centred / (variance + EPSILON).sqrt() * layer.weight + layer.bias
 
 
+def _window(layer: Any, images: Tensor) -> Tensor:
+    learned = isinstance(layer, relattice.WindowInLay)
+    weights = (layer.symbols, layer.query, layer.key) if learned else (layer.symbols,)
+    return window_indirection_reference(
+        images, *weights, cell_size=layer.cell_size, reaches=layer.reaches, context_norm=learned
+    )
+
+
 FORMULAS = {
     relattice.InLay: _inlay,
     relattice.PatchInLay: _patch_inlay,
     relattice.ContextNorm: _context_norm,
+    relattice.LocalInLay: _window,
+    relattice.WindowInLay: _window,
 }
 
 
@@ -119,4 +130,7 @@ LAYERS = [
     Layer(partial(relattice.LatticeInLay, 64, 7), (1, 7, 1, 32, 32)),
     Layer(partial(relattice.LatticeInLay, 64, 7), (8, 7, 3, 32, 32)),
     Layer(partial(relattice.LocalInLay, 3), (32, 3, 32, 32)),
+    Layer(partial(relattice.LocalInLay, 3), (3, 3, 200, 150)),
+    Layer(partial(relattice.WindowInLay, 3), (32, 3, 32, 32)),
+    Layer(partial(relattice.WindowInLay, 3), (3, 3, 200, 150)),
 ]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         LatticeInLay,
         LocalInLay,
         PatchInLay,
+        WindowInLay,
     )
     from relattice.nn.adapted_model import adapt_model
 
@@ -33,6 +34,7 @@ __all__ = [
     "LatticeMask",
     "LocalInLay",
     "PatchInLay",
+    "WindowInLay",
     "adapt_model",
     "arc",
     "compare",

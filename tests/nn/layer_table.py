@@ -10,7 +10,7 @@ from torch import nn
 
 from relattice import ContextNorm, InLay, LatFormer, LatticeAttention, LatticeInLay, PatchInLay
 from relattice.lattice import Placement, Pool, ReflectionExpert, RotationExpert, TranslationExpert
-from relattice.nn import ContextAdapter, LocalInLay
+from relattice.nn import ContextAdapter, LocalInLay, WindowInLay
 
 # (batch, length): programs are traced at the first, and must serve the others.
 TRACED, OTHER_SIZES = (3, 4), [(2, 7), (5, 2), (1, 3)]
@@ -85,6 +85,7 @@ SMOOTH = {
     "offset": (partial(InLay, 8, heads=2, symbols="offset", reach=2), objects),
     "patches": (partial(PatchInLay, 2, (9, 12)), images),
     "local": (partial(LocalInLay, 2, reaches=(2,)), any_images),
+    "window": (partial(WindowInLay, 2, heads=2), any_images),
 }
 GATED = {
     "tokens": (partial(LatFormer, (1, LONGEST), vocab=5, **GATES), tokens),

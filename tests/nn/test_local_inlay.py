@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relattice.data.distortions import grayscale
-from relattice.nn.local_inlay import DIRECTIONS, LocalInLay
+from relattice.functional.inlay.window_layout import DIRECTIONS
+from relattice.nn.local_inlay import LocalInLay
 
 
 def pictures(*shape):

@@ -2,6 +2,7 @@
 
 Each file in `format-1/` holds a `state_dict` under `weights.`, the keyword arguments of one call
 under `inputs.`, and its result as `output`; a layer with gates adds `hardened`. Never rewrite them.
+The file of a later layer is from the version that added it.
 """
 
 from functools import partial
@@ -25,6 +26,7 @@ from relattice.nn import (
     LocalInLay,
     MaskGenerator,
     PatchInLay,
+    WindowInLay,
 )
 
 FOLDER = Path(__file__).parent / "format-1"
@@ -40,6 +42,7 @@ LAYERS = {
     "inlay-offset": partial(InLay, 8, heads=2, symbols="offset", reach=2),
     "patches": partial(PatchInLay, 1, (9, 12)),
     "local": partial(LocalInLay, 3),
+    "window": partial(WindowInLay, 3),
     "actions": partial(LatticeInLay, 8, 4, 2),
     "masks": partial(MaskGenerator, (3, 3), 8, 2),
     "tokens": partial(LatFormer, (4, 4), vocab=5),

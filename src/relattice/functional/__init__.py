@@ -10,6 +10,7 @@ from relattice.functional.inlay.binding import action_distribution, bind_actions
 from relattice.functional.inlay.indirection import adjacency, indirection, indirection_reference
 from relattice.functional.inlay.normalization import context_norm, context_norm_reference
 from relattice.functional.inlay.offsets import offset_indirection, offset_indirection_reference
+from relattice.functional.inlay.window import window_indirection, window_indirection_reference
 from relattice.functional.matching.relations import action_relations
 
 __all__ = [
@@ -27,4 +28,6 @@ __all__ = [
     "offset_indirection_reference",
     "token_attention",
     "token_attention_reference",
+    "window_indirection",
+    "window_indirection_reference",
 ]

@@ -9,6 +9,7 @@ from relattice.nn.lattice_inlay import LatticeInLay
 from relattice.nn.local_inlay import LocalInLay
 from relattice.nn.mask_generator import MaskGenerator
 from relattice.nn.patch_inlay import PatchInLay
+from relattice.nn.window_inlay import WindowInLay
 
 __all__ = [
     "ContextAdapter",
@@ -20,4 +21,5 @@ __all__ = [
     "LocalInLay",
     "MaskGenerator",
     "PatchInLay",
+    "WindowInLay",
 ]

@@ -23,8 +23,10 @@ pytestmark = pytest.mark.skipif(not launch.SUPPORTED, reason="the kernels need A
 SHAPES = {
     "indirection": [(3, 5, 6), (2, 3, 12), (2, 3, 12), (5, 6)],
     "context_norm": [(3, 5, 6), (6,), (6,)],
+    "window_indirection": [(2, 2, 3, 3), (4, 2), (1, 2, 2), (1, 2, 2)],
 }
-both_ops = pytest.mark.parametrize("name", SHAPES)
+OPTIONS = {"window_indirection": {"cell_size": 1, "reaches": (1,), "context_norm": True}}
+every_op = pytest.mark.parametrize("name", SHAPES)
 
 
 def operands(name):
@@ -32,7 +34,8 @@ def operands(name):
 
 
 def with_reference(name):
-    return getattr(functional, name), getattr(functional, f"{name}_reference")
+    ops = getattr(functional, name), getattr(functional, f"{name}_reference")
+    return [partial(op, **OPTIONS.get(name, {})) for op in ops]
 
 
 def assert_matches_reference(name, inputs, real_share, **options):
@@ -126,7 +129,7 @@ USES = {
 }
 
 
-@both_ops
+@every_op
 @pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:.*jit.*:DeprecationWarning")
 @pytest.mark.parametrize("use", USES)
 def test_every_use_gives_what_the_reference_gives(name, use):
@@ -134,19 +137,19 @@ def test_every_use_gives_what_the_reference_gives(name, use):
     assert_close(*[USES[use](op, inputs) for op in with_reference(name)], atol=2e-3, rtol=2e-3)
 
 
-@both_ops
+@every_op
 def test_a_backward_pass_under_autocast_keeps_its_precision(name):
-    op, inputs = getattr(functional, name), operands(name)
+    op, inputs = with_reference(name)[0], operands(name)
     loss = op(*inputs).sin().sum()
     with torch.autocast("cpu"):
         found = torch.autograd.grad(loss, inputs)
     assert_close(found, gradients(op, inputs), atol=1e-4, rtol=1e-4)
 
 
-@both_ops
+@every_op
 def test_inputs_and_outputs_can_still_be_resized(name):
     inputs = [x.detach() for x in operands(name)]
-    for x in [getattr(functional, name)(*inputs), *inputs]:
+    for x in [with_reference(name)[0](*inputs), *inputs]:
         assert x.resize_(1000).numel() == 1000
 
 

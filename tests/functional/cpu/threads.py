@@ -3,7 +3,7 @@ from contextlib import contextmanager
 import pytest
 import torch
 
-from relattice.functional.inlay import indirection_cpu, normalization_cpu
+from relattice.functional.inlay import indirection_cpu, normalization_cpu, window_cpu
 from relattice.functional.matching import overlap
 
 
@@ -12,7 +12,7 @@ def threads(count):
     """The kernels use so many, however small the work."""
     before = torch.get_num_threads()
     with pytest.MonkeyPatch.context() as patch:
-        for module in indirection_cpu, normalization_cpu, overlap:
+        for module in indirection_cpu, normalization_cpu, overlap, window_cpu:
             patch.setattr(module, "LEAST_WORK", 1)
         torch.set_num_threads(count)
         try:

@@ -12,13 +12,10 @@ from numpy.lib.stride_tricks import as_strided
 
 from relattice.functional.cpu.compiling import flags, kernel, part, share, tensor
 from relattice.functional.cpu.product import multiply
+from relattice.functional.cpu.tanh import tanh
 from relattice.functional.inlay.indirection_cpu import CAUSAL, FOLDED
 
-# tanh(x) ≈ x P(x²) / Q(x²), with P(0) = Q(0) = 1. These were fitted for the least relative error,
-# 2e-8, up to where tanh rounds to 1. The C library's function is not vectorised.
-P1, P2, P3, P4 = np.array([0.133839801, 0.00349899614, 2.0661264e-05, 1.34198235e-08], np.float32)
-Q1, Q2, Q3, Q4 = np.array([0.46717301, 0.0258902069, 0.000329103845, 7.80472988e-07], np.float32)
-ONE, SATURATED = np.float32(1), np.float32(9)
+ONE = np.float32(1)
 
 # The tensors of the forward pass, and those that differ in the backward pass, in their order.
 X, QUERY, KEY, SYMBOLS, LEFT, MIDDLE, OUTPUT, STRIP = range(8)
@@ -112,18 +109,8 @@ def _edges(left: Array, x: Array, scale: np.float32, strip: Array) -> Array:
     multiply(left, x.T, strip, False)
     values = strip[: len(left)].reshape(-1)  # With the padding, so that one loop covers all.
     for place in range(len(values)):
-        values[place] = _tanh(values[place] * scale)
+        values[place] = tanh(values[place] * scale)
     return strip[: len(left), : len(x)]
-
-
-@part
-def _tanh(x: np.float32) -> np.float32:
-    square = x * x
-    above = ONE + square * (P1 + square * (P2 + square * (P3 + square * P4)))
-    below = ONE + square * (Q1 + square * (Q2 + square * (Q3 + square * Q4)))
-    ratio = x * above / below
-    ratio = ONE if (x > SATURATED) | (ratio > ONE) else ratio
-    return -ONE if (x < -SATURATED) | (ratio < -ONE) else ratio
 
 
 @part
