@@ -2,8 +2,9 @@
 
 python benchmarks/grayscale.py DATA [TRIAL ...]
 
-Each trial changes one thing in the `cpu` preset's ViT with `PatchInLay`, and is tested on the
-development pictures of CIFAR-10 under seed 0. With no trial named, all are run.
+Each trial changes one thing in the `cpu` preset's ViT with `PatchInLay` in its default order,
+and is tested on the development pictures of CIFAR-10 under seed 0.
+With no trial named, all are run.
 """
 
 import json
@@ -13,7 +14,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
-from einops import rearrange
 from torch import Tensor, nn
 
 from relattice.experiments.harness.outline import Run
@@ -28,18 +28,15 @@ from relattice.training.loop import train
 from relattice.workers import use_one_thread
 
 RESULTS = Path(__file__).parents[1] / "results" / "grayscale.json"
-CONFIG = replace(cpu(), data_sets=("cifar10",), development=True)
+CONFIG = replace(
+    cpu(), data_sets=("cifar10",), development=True, channels_first=False, corruptions=False
+)
+BY_CHANNEL = replace(CONFIG, channels_first=True)
 COLUMNS = ("clean", "grayscale", "jitter")
 # Two thirds of the preset's, so that many trials can be afforded.
 STEPS = 1000
 # About the contrast of the flattest patches of a photograph.
 FAINT = 0.02
-
-
-def channels_first(layer: PatchInLay) -> nn.Module:
-    """Heads read a patch in the order of `unfold`, so that most of them see a single colour."""
-    pattern = "batch objects (pixels channels) -> batch objects (channels pixels)"
-    return _before(layer, lambda patches: rearrange(patches, pattern, channels=3))
 
 
 def centred_pictures(layer: PatchInLay) -> nn.Module:
@@ -90,15 +87,15 @@ TRIALS = {
     "half its own learning rate": Trial(config=replace(CONFIG, inlay_rate=1e-3)),
     "32 heads": Trial(config=replace(CONFIG, heads=32)),
     "heads that see all of a patch": Trial(config=replace(CONFIG, head_input="all")),
-    "channels first in a patch": Trial(change=channels_first),
-    "channels first, 32 heads": Trial(config=replace(CONFIG, heads=32), change=channels_first),
+    "channels first in a patch": Trial(config=BY_CHANNEL),
+    "channels first, 32 heads": Trial(config=replace(BY_CHANNEL, heads=32)),
     "centred pictures": Trial(change=centred_pictures),
     "larger start": Trial(change=larger_start),
     "keys start equal to queries": Trial(change=symmetric_start),
     "centred and normalised patches": Trial(change=normalised_patches),
     "LocalInLay": Trial("local"),
     "plain ViT, 5 times as long": Trial("plain", 5 * STEPS),
-    "channels first, 5 times as long": Trial("inlay", 5 * STEPS, change=channels_first),
+    "channels first, 5 times as long": Trial("inlay", 5 * STEPS, BY_CHANNEL),
     "LocalInLay, 5 times as long": Trial("local", 5 * STEPS),
 }
 

@@ -7,14 +7,17 @@ import torch
 from scipy.io import savemat
 
 from relattice.cli.main import main
+from relattice.data.corruptions import CORRUPTIONS
 from relattice.data.distortions import DISTORTIONS, distort, grayscale
 from relattice.experiments.harness.outline import Run
 from relattice.experiments.images.experiment import ImagesExperiment
-from relattice.experiments.images.outline import cpu, quick
-from relattice.experiments.images.settings import Distortion
+from relattice.experiments.images.outline import cpu, gpu, paper, quick
+from relattice.experiments.images.settings import Corruption, Distortion
 from relattice.experiments.report.presentation import main_tables
 from relattice.experiments.results import Results, Row
 from relattice.experiments.runner import run_experiment
+from relattice.experiments.trained import load_model, save_model
+from relattice.training.checkpoints import Checkpoint
 
 SMALL = replace(quick(), train_pictures=30, test_pictures=6, controls=True)
 
@@ -34,6 +37,7 @@ def write_svhn(folder):
 
 def test_the_settings_name_every_distortion():
     assert get_args(Distortion) == tuple(DISTORTIONS)
+    assert get_args(Corruption) == tuple(CORRUPTIONS)
 
 
 def test_every_arm_starts_from_the_plain_models_weights_and_sees_the_same_pictures():
@@ -49,7 +53,7 @@ def test_every_arm_starts_from_the_plain_models_weights_and_sees_the_same_pictur
         return [each.inputs for each in sets], weights
 
     pictures, weights = given(plain)
-    assert len(others) == 5
+    assert len(others) == 8
     for run in others:
         its_pictures, its_weights = given(run)
         assert (len(its_weights) > len(weights)) == (run.variant == "deeper")
@@ -63,6 +67,7 @@ def test_every_arm_starts_from_the_plain_models_weights_and_sees_the_same_pictur
         ("grey", grayscale),
         ("standardised", lambda images: images * torch.tensor([0.5, 0.7, 0.9])[:, None, None]),
         ("local", lambda images: 1 - images),
+        ("window", lambda images: 1 - images),
     ],
 )
 def test_an_arm_is_blind_to_what_it_should_be_and_the_plain_one_is_not(variant, change):
@@ -91,8 +96,47 @@ def test_svhn_is_trained_and_its_accuracy_is_the_mean_of_the_six_distortions(tmp
     write_svhn(tmp_path)
     config = replace(cpu(), data_sets=("svhn",), schedule=replace(cpu().schedule, steps=1))
     (row,) = run_experiment("images", config, tmp_path / "out", config.runs(1)[:1], data=tmp_path)
-    assert (row.setting, set(row.measures)) == ("svhn", set(DISTORTIONS))
-    assert row.accuracy == pytest.approx(np.mean([*row.measures.values()]))
+    assert (row.setting, set(row.measures)) == ("svhn", {*DISTORTIONS, *CORRUPTIONS})
+    assert row.accuracy == pytest.approx(np.mean([row.measures[name] for name in DISTORTIONS]))
+
+
+def test_the_controls_of_the_window_have_its_weights():
+    def count(variant):
+        front = ImagesExperiment(SMALL).new_model(Run("vit", variant, "shapes", 0)).front
+        assert front(torch.rand(2, 3, 9, 7)).shape == (2, 3, 9, 7)
+        return sum(each.numel() for each in front.parameters() if each.requires_grad)
+
+    assert (count("window"), count("convolution"), count("frozen")) == (320, 320, 192)
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_saved_model_keeps_the_order_of_its_patches(released, tmp_path):
+    config, run = replace(cpu(), channels_first=not released), Run("vit", "inlay", "cifar10", 0)
+    model, path = ImagesExperiment(config).new_model(run).eval(), tmp_path / "model.safetensors"
+    save_model(path, model, "images", config, run)
+    if released:
+        weights, note = Checkpoint.load(path)
+        del note["config"]["channels_first"]
+        Checkpoint(weights, note).save(path)
+    images = torch.rand(2, 3, 32, 32)
+    assert model.front.channels_first != released
+    assert torch.equal(load_model(path)(images), model(images))
+
+
+def test_the_gpu_preset_is_the_papers_comparison_of_the_papers_models():
+    assert [run.variant for run in gpu().runs(None)] == ["plain", "inlay"] * 3
+    assert (gpu().layers, gpu().attention_heads, gpu().hidden, gpu().heads) == (6, 16, 2048, 32)
+    assert gpu().dim == paper().dim
+
+
+def test_corruptions_have_a_table_of_the_models_that_were_tested_on_them():
+    rows = [
+        Row("vit", "plain", "cifar10", 0, 0.3, 0.5, dict.fromkeys(CORRUPTIONS, 0.4) | {"fog": 0}),
+        Row("vit", "grey", "cifar10", 0, 0.3, 0.5, dict.fromkeys(DISTORTIONS, 0.3)),
+    ]
+    _, table = main_tables(Results("images", "cpu", {}, {}, rows))
+    assert [line.label for line in table.lines] == ["plain", "chance"]
+    assert (table.header[-1], str(table.lines[0].cells[-1])) == ("mean", "35.0")
 
 
 def test_development_holds_out_training_pictures_and_needs_no_test_file(tmp_path):

@@ -12,6 +12,7 @@ from relattice.lattice.shapes import expect_shape
 Pictures = Float[Tensor, "batch 3 height width"]
 Amounts = Float[Tensor, " batch"]
 Stored = UInt8[Tensor, "batch 3 height width"]
+Change = Callable[[Pictures, torch.Generator], Pictures]
 
 # ITU-R BT.601, as in Pillow.
 LUMA = (0.299, 0.587, 0.114)
@@ -80,7 +81,7 @@ def jitter(pictures: Pictures, generator: torch.Generator) -> Pictures:
     return recolour(pictures, 1 + brightness, 1 + contrast, 1 + saturation, hue)
 
 
-DISTORTIONS: Mapping[str, Callable[[Pictures, torch.Generator], Pictures]] = {
+DISTORTIONS: Mapping[str, Change] = {
     "rotation": lambda pictures, _: pictures.rot90(dims=(2, 3)),
     "flip": lambda pictures, _: pictures.flip(2),
     "grayscale": lambda pictures, _: grayscale(pictures),
@@ -94,19 +95,24 @@ DISTORTIONS: Mapping[str, Callable[[Pictures, torch.Generator], Pictures]] = {
 CHUNK = 128
 
 
-def distort(pictures: Stored, name: str, generator: torch.Generator) -> Stored:
-    """One of `DISTORTIONS` on stored pictures, rounded as a file would be.
+def distort(
+    pictures: Stored,
+    name: str,
+    generator: torch.Generator,
+    among: Mapping[str, Change] = DISTORTIONS,
+) -> Stored:
+    """The named change on stored pictures, rounded as a file would be.
 
     >>> red = torch.tensor([255, 0, 0], dtype=torch.uint8).view(1, 3, 1, 1)
     >>> distort(red, "grayscale", torch.Generator()).flatten().tolist()
     [76, 76, 76]
     """
-    if name not in DISTORTIONS:
-        raise ValueError(f"expected a distortion among {', '.join(DISTORTIONS)}, received {name!r}")
+    if name not in among:
+        raise ValueError(f"expected a distortion among {', '.join(among)}, received {name!r}")
     expect_shape("pictures", pictures, "batch", 3, "height", "width")
     if pictures.dtype != torch.uint8:
         raise ValueError(f"pictures: expected uint8, received {pictures.dtype}")
-    chunks = (DISTORTIONS[name](chunk / 255, generator) for chunk in pictures.split(CHUNK))
+    chunks = (among[name](chunk / 255, generator) for chunk in pictures.split(CHUNK))
     return torch.cat([(255 * chunk).round().to(torch.uint8) for chunk in chunks])
 
 

@@ -56,10 +56,17 @@ class AblationsConfig(Config):
 def _within(
     problems: fine.FineConfig, pictures: images.ImagesConfig, repeats: int
 ) -> AblationsConfig:
-    """Only the settings that the paper ablates."""
+    """Only the settings that the paper ablates, and `PatchInLay` in its default order."""
     return AblationsConfig(
         replace(problems, transfers=problems.transfers[-1:], all_models=False),
-        replace(pictures, data_sets=pictures.data_sets[:1], augmented=(), controls=False),
+        replace(
+            pictures,
+            data_sets=pictures.data_sets[:1],
+            augmented=(),
+            controls=False,
+            corruptions=False,
+            channels_first=False,
+        ),
         repeats,
     )
 

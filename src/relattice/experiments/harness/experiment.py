@@ -34,6 +34,8 @@ class Splits:
     shifted: Mapping[str, Examples] | None = None
     """Only on a user's own data, whose answers are also counted by class: their shifted sets by
     name, of which `test` is the first."""
+    side_tests: Mapping[str, Examples] = field(default_factory=dict)
+    """Measured like `further_tests`, but never part of a run's accuracy."""
 
     @property
     def first_test(self) -> Examples:

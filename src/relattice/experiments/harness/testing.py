@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from relattice.experiments.harness.experiment import Splits
 from relattice.experiments.harness.outline import Run
 from relattice.experiments.results import CLEAN, Row, shifted_key
-from relattice.training.evaluation import accuracies, predict
+from relattice.training.evaluation import accuracies, evaluate, predict
 from relattice.training.examples import Examples
 from relattice.training.state import History
 
@@ -40,12 +40,13 @@ def tested(row: Row, model: nn.Module, task: Splits) -> Row:
 
     further = {name: scores(test)[0] for name, test in task.further_tests.items()}
     accuracy, measures = scores(task.test) if task.test else (fmean(further.values()), {})
+    side = {name: evaluate(model, test)[0] for name, test in task.side_tests.items()}
     counted = {} if task.shifted is None else named
     return replace(
         row,
         accuracy=accuracy,
         in_distribution_accuracy=scores(task.in_distribution)[0],
-        measures=measures | further,
+        measures=measures | further | side,
         balances=[_balance(each.labels) for each in (task.in_distribution, task.first_test)],
         by_class={name: _counts(test.labels, answers[id(test)]) for name, test in counted.items()},
     )

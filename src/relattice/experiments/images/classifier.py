@@ -15,6 +15,8 @@ from relattice.training.examples import Examples
 
 # Photographs in [0, 1] have about this mean and standard deviation.
 MID_GREY, USUAL_SPREAD = 0.5, 0.25
+# With these the stem has 320 weights, as has `WindowInLay(3)`, and cells of the same size.
+STEM_FILTERS, STEM_CELL = 8, 2
 
 
 class Standardise(nn.Module):
@@ -27,6 +29,27 @@ class Standardise(nn.Module):
 class Grey(nn.Module):
     def forward(self, images: Pictures) -> Pictures:
         return grayscale(images)
+
+
+class ConvolutionalStem(nn.Module):
+    """The control for `WindowInLay`: local and learned too, but of features and not relations."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            Standardise(),
+            nn.Conv2d(channels, STEM_FILTERS, 3, padding=1, padding_mode="replicate"),
+            nn.MaxPool2d(3, STEM_CELL, padding=1),
+            nn.ReLU(),
+            nn.BatchNorm2d(STEM_FILTERS, affine=False),
+            nn.Conv2d(STEM_FILTERS, channels * STEM_CELL**2, 1, bias=False),
+            nn.PixelShuffle(STEM_CELL),
+        )
+
+    def forward(self, images: Pictures) -> Pictures:
+        # Pooling is faster with the channels last. An odd side gains a pixel, which is cut off.
+        redrawn = self.layers(images.contiguous(memory_format=torch.channels_last))
+        return redrawn[:, :, : images.shape[2], : images.shape[3]]
 
 
 class PictureClassifier(nn.Module):

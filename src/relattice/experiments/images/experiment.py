@@ -7,16 +7,23 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from relattice.data.corruptions import CORRUPTIONS
 from relattice.data.distortions import DISTORTIONS, augment
 from relattice.experiments.harness.experiment import Data, ModelExperiment, Splits
 from relattice.experiments.harness.outline import Run
-from relattice.experiments.images.classifier import Grey, PictureClassifier, Standardise
+from relattice.experiments.images.classifier import (
+    ConvolutionalStem,
+    Grey,
+    PictureClassifier,
+    Standardise,
+)
 from relattice.experiments.images.outline import ImagesConfig
 from relattice.experiments.images.pictures import NO_FOLDER, distorted, load_splits, shifted_split
-from relattice.experiments.images.settings import CLASSES, IMAGE_SETTINGS
+from relattice.experiments.images.settings import CLASSES, IMAGE_SETTINGS, ImageSetting
 from relattice.models.vision_transformer import VisionTransformer
 from relattice.nn.local_inlay import LocalInLay
 from relattice.nn.patch_inlay import PatchInLay
+from relattice.nn.window_inlay import WindowInLay
 from relattice.training.examples import Examples
 from relattice.training.schedule import Schedule
 
@@ -24,6 +31,8 @@ CHANNELS = 3
 
 
 class ImagesExperiment(ModelExperiment[ImagesConfig]):
+    _last: tuple[str, Data, Splits] | None = None
+
     def load(self, folder: Path | None) -> Data:
         return {
             f"{data_set} {split} {part}": array
@@ -56,8 +65,18 @@ class ImagesExperiment(ModelExperiment[ImagesConfig]):
         return self.config.schedule
 
     def task(self, run: Run, data: Data) -> Splits:
+        """A setting's runs follow one another, and share its distorted pictures."""
+        if not (self._last and self._last[0] == run.setting and self._last[1] is data):
+            self._last = run.setting, data, self._splits(IMAGE_SETTINGS[run.setting], data)
+        return self._last[2]
+
+    def example_inputs(self, run: Run, count: int) -> tuple[Tensor, ...]:
+        side = self.config.image_size
+        return (torch.randint(256, (count, CHANNELS, side, side), dtype=torch.uint8),)
+
+    def _splits(self, setting: ImageSetting, data: Data) -> Splits:
         """Accuracy is the mean over the distortions that are tested, unless a folder is shifted."""
-        data_set, held_back = IMAGE_SETTINGS[run.setting]
+        data_set, held_back = setting
         train, clean = (_examples(data, f"{data_set} {split}") for split in ("train", "test"))
         shifted = {
             name: _examples(data, f"{data_set} {shifted_split(place)}")
@@ -69,21 +88,31 @@ class ImagesExperiment(ModelExperiment[ImagesConfig]):
             draw = partial(_augmented, train, others)
             return Splits(draw, clean, distorted(clean, held_back), shifted=own)
         tests = {name: distorted(clean, name) for name in DISTORTIONS}
-        return Splits(train.draw, clean, next(iter(shifted.values()), None), tests, own)
-
-    def example_inputs(self, run: Run, count: int) -> tuple[Tensor, ...]:
-        side = self.config.image_size
-        return (torch.randint(256, (count, CHANNELS, side, side), dtype=torch.uint8),)
+        corrupted = self.config.corruptions and data_set == self.config.data_sets[0] != "own"
+        side = {name: distorted(clean, name) for name in CORRUPTIONS if corrupted}
+        return Splits(train.draw, clean, next(iter(shifted.values()), None), tests, own, side)
 
     def _front(self, variant: str) -> nn.Module:
         config = self.config
         match variant:
             case "inlay":
                 return PatchInLay(
-                    CHANNELS, config.image_size, heads=config.heads, head_input=config.head_input
+                    CHANNELS,
+                    config.image_size,
+                    heads=config.heads,
+                    head_input=config.head_input,
+                    channels_first=config.channels_first,
                 )
             case "local":
                 return LocalInLay(CHANNELS)
+            case "window":
+                return WindowInLay(CHANNELS)
+            case "frozen":
+                layer = WindowInLay(CHANNELS)
+                layer.query.requires_grad = layer.key.requires_grad = False
+                return layer
+            case "convolution":
+                return ConvolutionalStem(CHANNELS)
             case "standardised":
                 return nn.InstanceNorm2d(CHANNELS)
             case "grey":

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 from relattice.experiments.harness.outline import Arm, Config, Outline, Run, cross, expect_positive
 from relattice.experiments.images.settings import (
     CONTROLS,
     LAYERS,
     MODEL,
+    PAPERS_LAYERS,
     PUBLISHED_DISTORTIONS,
     SETTINGS,
     DataSet,
@@ -33,7 +34,8 @@ class ImagesConfig(Config):
     augmented: tuple[Distortion, ...]
     """For each of these, also train with every other distortion and test on this one."""
     controls: bool
-    """Also train a deeper ViT, one on standardised pictures, and one that sees only grey."""
+    """Also train behind a convolutional stem, behind WindowInLay with frozen queries and keys, a
+    deeper ViT, one on standardised pictures, and one that sees only grey."""
     patch_size: int
     """Of the ViT."""
     dim: int
@@ -54,6 +56,12 @@ class ImagesConfig(Config):
     """Use at most this many of a data set."""
     test_pictures: int | None
     """Use at most this many in each test."""
+    channels_first: bool = False
+    """Order the values of PatchInLay's patches by channel."""
+    corruptions: bool = False
+    """Also test the first data set's models on noise, fog and six more, unless it is your own."""
+    only_published: bool = False
+    """Leave out LocalInLay and WindowInLay, which are not in the paper."""
     development: bool = False
     """Test on a tenth of the training pictures, held out, and not on the test pictures."""
     image_size: int = PUBLISHED_SIZE
@@ -92,7 +100,9 @@ class ImagesConfig(Config):
 
     def runs(self, seeds: int | None) -> list[Run]:
         """The first data set without augmentation is the headline, and gets the most seeds."""
-        layers = [Arm(MODEL, variant) for variant in LAYERS]
+        layers = [
+            Arm(MODEL, variant) for variant in (PAPERS_LAYERS if self.only_published else LAYERS)
+        ]
         arms = layers + [Arm(MODEL, variant) for variant in CONTROLS if self.controls]
         first, *others = data_sets = list(dict.fromkeys(self.data_sets))
         augmented = [ImageSetting(each, name).name for each in data_sets for name in self.augmented]
@@ -129,6 +139,8 @@ def cpu() -> ImagesConfig:
         head_input="slice",
         train_pictures=20_000,
         test_pictures=None,
+        channels_first=True,
+        corruptions=True,
     )
 
 
@@ -139,22 +151,25 @@ def quick() -> ImagesConfig:
         data_sets=("shapes",),
         augmented=(),
         controls=False,
+        corruptions=False,
+        # A saved model takes from this preset the options that its file lacks, as those of 0.1 do.
+        channels_first=False,
     )
 
 
 def gpu() -> ImagesConfig:
+    """The paper's comparison on CIFAR-10, at half its epochs: six runs for 20 minutes of a GPU.
+
+    That is an estimate. A step is 0.9 TFLOP, which should take a recent data-centre GPU 15 ms,
+    mostly to launch kernels. So the paper's batches of 32 would take as long, and see far less.
+    """
     return replace(
-        cpu(),
-        schedule=Schedule(steps=8000, batch_size=256, learning_rate=1e-3, mixed_precision="bf16"),
-        inlay_rate=None,
+        paper(),
+        schedule=Schedule(steps=10_000, batch_size=512, learning_rate=5e-4, mixed_precision="bf16"),
         data_sets=("cifar10",),
-        augmented=get_args(Distortion),
-        dim=256,
-        layers=6,
-        attention_heads=8,
-        hidden=512,
-        dropout=0.1,
-        heads=32,
+        augmented=(),
+        controls=False,
+        only_published=True,
     )
 
 
@@ -163,13 +178,16 @@ def paper() -> ImagesConfig:
     # 200 epochs of CIFAR's 50,000 pictures. SVHN has more pictures and gets the same steps.
     steps = 200 * 50_000 // 32
     return replace(
-        gpu(),
+        cpu(),
         schedule=Schedule(steps, batch_size=32, learning_rate=5e-4, decay=False),
+        inlay_rate=None,
         data_sets=("cifar10", "cifar100", "svhn"),
-        augmented=PUBLISHED_DISTORTIONS,
         dim=512,
+        layers=6,
         attention_heads=16,
         hidden=2048,
+        dropout=0.1,
+        heads=32,
         train_pictures=None,
     )
 

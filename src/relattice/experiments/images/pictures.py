@@ -5,7 +5,8 @@ from pathlib import Path
 
 import torch
 
-from relattice.data.distortions import distort
+from relattice.data.corruptions import CORRUPTIONS
+from relattice.data.distortions import DISTORTIONS, distort
 from relattice.data.pictures import Labelled, load_pictures
 from relattice.data.pictures.folders import (
     hold_out,
@@ -93,5 +94,6 @@ def _own(config: ImagesConfig, folder: Path | None) -> tuple[Labelled, dict[str,
 
 def distorted(examples: Examples, name: str) -> Examples:
     """The same for every model and seed."""
-    pictures = distort(examples.inputs[0], name, torch.Generator().manual_seed(0))
+    generator = torch.Generator().manual_seed(0)
+    pictures = distort(examples.inputs[0], name, generator, {**DISTORTIONS, **CORRUPTIONS})
     return Examples((pictures,), examples.labels)

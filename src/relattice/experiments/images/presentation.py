@@ -10,6 +10,7 @@ from relattice.experiments.harness.outline import Arm, Setting
 from relattice.experiments.images.settings import (
     IMAGE_SETTINGS,
     LAYERS,
+    Corruption,
     Distortion,
     published,
 )
@@ -31,19 +32,21 @@ from relattice.experiments.report.table import (
     published_cell,
     reference_cell,
 )
-from relattice.experiments.results import Results, Row
+from relattice.experiments.results import Results
 
-NAMES = {"inlay": "PatchInLay", "local": "LocalInLay"}
+NAMES = {"inlay": "PatchInLay", "local": "LocalInLay", "window": "WindowInLay"}
 MEAN = "mean"
 DISTORTED_SETS = [TestSet(name, [name], further(name), place=0) for name in get_args(Distortion)]
 Column = tuple[Group, Measure]
 
 
-def _mean_of_distortions(row: Row) -> float | None:
-    return mean_of_all([row.measures.get(name) for name in get_args(Distortion)])
+def _mean_of(names: Sequence[str]) -> Measure:
+    return lambda row: mean_of_all([row.measures.get(name) for name in names])
 
 
-MEAN_SET = TestSet("the mean of six distortions", get_args(Distortion), _mean_of_distortions, 0)
+MEAN_SET = TestSet(
+    "the mean of six distortions", get_args(Distortion), _mean_of(get_args(Distortion)), 0
+)
 
 
 class ImagesPresentation(Presentation):
@@ -54,11 +57,11 @@ class ImagesPresentation(Presentation):
         columns = _columns(group)
         augmented = any(IMAGE_SETTINGS[name].held_back for name in group.settings)
         title = "tested on the one left out" if augmented else "trained without augmentation"
-        blocks = [list(_lines(group, arm, columns)) for arm in group.arms]
-        for name, share in group.lines.items():
-            cells = [Cell(), *[reference_cell(share)] * len(columns)]
-            blocks.append([Line(name, cells, "reference")])
-        yield Table(group.name, title, ["seeds", *columns], blocks).trimmed()
+        yield _table(group, title, group.arms, columns)
+        names = get_args(Corruption)
+        if tested := {row.run[:2] for row in group.rows if row.measures.keys() & names}:
+            arms = [arm for arm in group.arms if arm in tested]
+            yield _table(group, "under unseen corruptions", arms, _each_and_mean(group, names))
 
 
 class OwnPicturesPresentation(VerdictPresentation):
@@ -71,7 +74,7 @@ class OwnPicturesPresentation(VerdictPresentation):
         count = self.results.data.get("own train labels", "").partition(" ")[0]
         return (
             f"A small Vision Transformer is trained on {count or 'your'} pictures of "
-            f"{len(self.classes)} classes: plain, behind PatchInLay, and behind LocalInLay. Clean "
+            f"{len(self.classes)} classes: plain, and behind each layer. Clean "
             "pictures are held out from the training folder, and the distortions are made of them."
         )
 
@@ -119,8 +122,19 @@ def _columns(group: Group) -> dict[str, Column]:
         for name, distortion in held_back.items():
             columns[str(distortion)] = (group.only([name]), OUT_OF_DISTRIBUTION)
         return columns | {MEAN: (group, OUT_OF_DISTRIBUTION)}
-    columns |= {name: (group, further(name)) for name in get_args(Distortion)}
-    return columns | {MEAN: (group, _mean_of_distortions)}
+    return columns | _each_and_mean(group, get_args(Distortion))
+
+
+def _each_and_mean(group: Group, names: Sequence[str]) -> dict[str, Column]:
+    return {name: (group, further(name)) for name in names} | {MEAN: (group, _mean_of(names))}
+
+
+def _table(group: Group, title: str, arms: Sequence[Arm], columns: Mapping[str, Column]) -> Table:
+    blocks = [list(_lines(group, arm, columns)) for arm in arms]
+    for name, share in group.lines.items():
+        cells = [Cell(), *[reference_cell(share)] * len(columns)]
+        blocks.append([Line(name, cells, "reference")])
+    return Table(group.name, title, ["seeds", *columns], blocks).trimmed()
 
 
 def _lines(group: Group, arm: Arm, columns: Mapping[str, Column]) -> Iterator[Line]:

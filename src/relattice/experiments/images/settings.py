@@ -6,12 +6,17 @@ from relattice.experiments.harness.outline import Arm, Setting
 
 DataSet = Literal["cifar10", "cifar100", "svhn", "shapes", "own"]
 Distortion = Literal["rotation", "flip", "grayscale", "jitter", "inversion", "blur"]
-Variant = Literal["plain", "inlay", "local", "deeper", "standardised", "grey"]
+Corruption = Literal["noise", "impulses", "fog", "snow", "jpeg", "pixelation", "motion", "warp"]
+Variant = Literal[
+    "plain", "inlay", "local", "window", "convolution", "frozen", "deeper", "standardised", "grey"
+]
 
 MODEL = "vit"
-LAYERS: tuple[Variant, ...] = ("plain", "inlay", "local")
-"""No layer in front, the paper's `PatchInLay`, and `LocalInLay`."""
-CONTROLS: tuple[Variant, ...] = ("deeper", "standardised", "grey")
+PAPERS_LAYERS: tuple[Variant, ...] = ("plain", "inlay")
+"""No layer in front, and `PatchInLay`."""
+LAYERS: tuple[Variant, ...] = (*PAPERS_LAYERS, "local", "window")
+"""Those, `LocalInLay` and `WindowInLay`."""
+CONTROLS: tuple[Variant, ...] = ("convolution", "frozen", "deeper", "standardised", "grey")
 PUBLISHED_DISTORTIONS: tuple[Distortion, ...] = ("rotation", "grayscale", "jitter")
 
 CLASSES: dict[DataSet, int] = {"cifar10": 10, "cifar100": 100, "svhn": 10, "shapes": 6}
