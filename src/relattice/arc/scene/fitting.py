@@ -19,7 +19,7 @@ from relattice.arc.scene.sprites import (
 
 FREE = -2
 """In a map of obstacles, where other cells hold an object's number or `NOWHERE` for a wall."""
-BY_COLOUR, BY_SHAPE, SNUGLY, FLUSH = range(4)
+BY_COLOUR, BY_SHAPE, BY_OUTLINE, SNUGLY, FLUSH = range(5)
 MOST_FITTED_CELLS = 900
 """In the box of a sprite, or of what it is fitted to."""
 
@@ -61,22 +61,25 @@ def slide(sprites: Numbers, solid: Numbers, atlas: Numbers, obstacles: Numbers) 
 
 @helper
 def _covering(sprite: Numbers, anchor: Numbers, atlas: Numbers, cells: Numbers, way: int) -> int:
-    """Whether it covers each cell of the anchor: in that cell's colour, or else with the whole of
-    one colour of its own. `cells` counts its source's colours, and last the anchor's cells."""
-    down, right, shown = anchor[TOP] - sprite[TOP], anchor[LEFT] - sprite[LEFT], NOWHERE
+    """0 unless it covers each cell of the anchor: in that cell's colour, with the whole of one
+    colour of its own, or anyhow. Then 1 more than the cells whose colours agree.
+
+    `cells` counts its source's colours, and last the anchor's cells.
+    """
+    down, right = anchor[TOP] - sprite[TOP], anchor[LEFT] - sprite[LEFT]
+    first, score = NOWHERE, 1
     for row in range(anchor[HEIGHT]):
         for column in range(anchor[WIDTH]):
             below = colour_at(anchor, row, column, atlas)
             if below != NOWHERE:
                 above = colour_at(sprite, row + down, column + right, atlas)
-                shown = below if way == BY_COLOUR else above if shown == NOWHERE else shown
-                if (
-                    above == NOWHERE
-                    or above != shown
-                    or (way == BY_SHAPE and cells[above] != cells[-1])
-                ):
+                first = above if first == NOWHERE else first
+                if above == NOWHERE or (way == BY_COLOUR and above != below):
                     return 0
-    return 1
+                if way == BY_SHAPE and (above != first or cells[above] != cells[-1]):
+                    return 0
+                score += above == below
+    return score
 
 
 @helper
@@ -88,9 +91,9 @@ def _in_box(sprite: Numbers, row: int, column: int) -> bool:
 def _contacts(
     sprite: Numbers, anchor: Numbers, atlas: Numbers, obstacles: Numbers, way: int
 ) -> int:
-    """The sides that it shares with the anchor. 0 if it lands on anything or, where it must be
-    flush, if it leaves a gap beside itself within the anchor's box."""
-    grid, contacts = obstacles[sprite[EXAMPLE]], 0
+    """The sides that it shares with the anchor. 0 if it lands on anything or lies outside the
+    anchor's box or, where it must be flush, if it leaves a gap beside itself within that box."""
+    grid, contacts, inside = obstacles[sprite[EXAMPLE]], 0, False
     height, width = grid.shape
     for row in range(sprite[TOP], sprite[TOP] + sprite[HEIGHT]):
         for column in range(sprite[LEFT], sprite[LEFT] + sprite[WIDTH]):
@@ -100,6 +103,7 @@ def _contacts(
                 return 0
             if grid[row, column] != FREE and grid[row, column] != sprite[SOURCE]:
                 return 0
+            inside |= _in_box(anchor, row, column)
             for r, c in (
                 (row - 1, column),
                 (row + 1, column),
@@ -114,7 +118,7 @@ def _contacts(
                         and colour_at(sprite, r - sprite[TOP], c - sprite[LEFT], atlas) != NOWHERE
                     ):
                         return 0
-    return contacts
+    return contacts * inside
 
 
 @in_place

@@ -1,7 +1,7 @@
 """Sprites: copies of objects, each under a lattice action of its own.
 
 A sprite is a row of integers. It names a source object, a dihedral action, the box to fill, how to
-fill it, and a stride at which to repeat. With no copies it draws nothing.
+fill it, a stride at which to repeat, and any change of colours. With no copies it draws nothing.
 """
 
 from functools import cache
@@ -14,7 +14,10 @@ from relattice.arc.scene.objects import Objects
 from relattice.arc.scene.scene import NOWHERE, Numbers
 from relattice.lattice import Dihedral
 
-SOURCE, EXAMPLE, TURN, TOP, LEFT, HEIGHT, WIDTH, DOWN, RIGHT, COPIES, FORM, FIELDS = range(12)
+SOURCE, EXAMPLE, TURN, TOP, LEFT, HEIGHT, WIDTH, DOWN, RIGHT, COPIES, FORM = range(11)
+MAIN, MARKS, FIELDS = range(11, 14)
+AS_IT_IS = -2
+"""For `MAIN` or `MARKS`, in place of a new colour for the main one, or for all the others."""
 CORNER, EXTENTS, STRIDE = slice(TOP, HEIGHT), slice(HEIGHT, DOWN), slice(DOWN, COPIES)
 FLIP_ROWS, FLIP_COLUMNS, TRANSPOSE = 1, 2, 4
 """The bits of a turn."""
@@ -26,7 +29,7 @@ def unmoved(objects: Objects, sources: Numbers) -> Numbers:
     sprites = np.zeros((len(sources), FIELDS), np.int64)
     sprites[:, SOURCE], sprites[:, EXAMPLE] = sources, objects.example[sources]
     sprites[:, CORNER], sprites[:, EXTENTS] = objects.boxes[sources, :2], objects.extents[sources]
-    sprites[:, COPIES] = 1
+    sprites[:, COPIES], sprites[:, MAIN:] = 1, AS_IT_IS
     return sprites
 
 
@@ -63,7 +66,9 @@ def colour_at(sprite: Numbers, row: int, column: int, atlas: Numbers) -> int:
         row = rows - 1 - row
     if sprite[TURN] & FLIP_COLUMNS:
         column = columns - 1 - column
-    return atlas[atlas[entry] + row * columns + column]
+    colour = atlas[atlas[entry] + row * columns + column]
+    changed = sprite[MAIN if colour == atlas[entry + 3] else MARKS]
+    return colour if colour == NOWHERE or changed == AS_IT_IS else changed
 
 
 @helper

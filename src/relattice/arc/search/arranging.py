@@ -7,28 +7,31 @@ of what is missing, a `Chooser` finds the words that pick the right objects and 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
-from relattice.arc.parts.objects.arrangement import Act, Arrangement, Fate, Ink, performed
+from relattice.arc.parts.objects.arrangement import Act, Arrangement, Fate, Ink, performed, staged
 from relattice.arc.parts.objects.placements import Stay
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.objects import Objects, objects_of, stacked
 from relattice.arc.scene.scene import Flags, Numbers
 from relattice.arc.scene.segments import segments
+from relattice.arc.scene.sprites import DOWN, TOP
 from relattice.arc.search.beam import LONE_BITS
 from relattice.arc.search.choosing import UNEXPLAINED_BITS, Chooser
 from relattice.arc.search.decision_lists import estimate
 from relattice.arc.search.effort import Budget
 from relattice.arc.search.judging import REFUTED, Judge
-from relattice.arc.search.leads import Lead, best_leads, placement_bits, trials
+from relattice.arc.search.leads import Lead, Trial, best_leads, placement_bits, trials
 
 MORE_GROUPINGS = (Grouping.FIGURE, Grouping.NEST, Grouping.CELL, Grouping.FOREGROUND)
 MOST_ACTS, LEAST_ACT_BITS = 5, 8.0
 WORST_ACT, WORST_ESTIMATE = 60.0, 85.0
 """Bits, with the guess at what must follow. Nothing less promising is pursued."""
 RIVAL_BITS = 8.0
+TRIALS_A_LEAD = 12
 LEADS_A_DRAFT = 6
 """The beam is one draft wider for each so many leads that the effort allows."""
 ROLES = ((False, False), (True, False), (False, True))
@@ -71,12 +74,14 @@ class ArrangementSearch:
         """The drafts that were reached, finished or not, the most promising first."""
         level = [Draft((), 0, self.grids, self.demos.errors)]
         found = self._erased(level[0])
-        tried = list(trials(self.choosers, self.effort, most_bits - Act.BITS))
+        tried = self.tried = list(trials(self.choosers, self.effort, most_bits - Act.BITS))
         for _ in range(MOST_ACTS):
             children: list[Draft] = []
             for draft in level:
                 judge = Judge(self.grids, self.backgrounds, self.targets, draft.canvas)
-                leads, alive = best_leads(tried, judge, draft.acts, self.effort.leads)
+                leads, alive = best_leads(
+                    self._kept(tried, draft), judge, draft.acts, self.effort.leads
+                )
                 tried = tried if draft.acts else alive
                 children += self._drawn(draft, leads, judge.pending, most_bits - draft.bits)
             beam: dict[bytes, Draft] = {}
@@ -91,18 +96,43 @@ class ArrangementSearch:
         return sorted(found, key=self._estimate)
 
     def variants(self, draft: Draft) -> Iterator[Draft]:
-        """With one condition put in other words, which the examples cannot tell from it."""
+        """With one condition or placement changed in a way that the examples cannot show."""
+        most = self.effort.rivals.parts
         for number, act in enumerate(draft.acts):
             objects = objects_of(self.demos, act.choosing.grouping)
-            for choosing in (
-                act.choosing.equivalents(objects, self.effort.rivals.parts) if objects else ()
-            ):
-                acts = (
-                    *draft.acts[:number],
-                    replace(act, choosing=choosing),
-                    *draft.acts[number + 1 :],
-                )
-                yield replace(draft, acts=acts, bits=draft.bits + choosing.bits - act.choosing.bits)
+            choosings = act.choosing.equivalents(objects, most) if objects else ()
+            others = [replace(act, choosing=choosing) for choosing in choosings]
+            for other in (*others, *islice(self._replaced(act), most)):
+                acts = (*draft.acts[:number], other, *draft.acts[number + 1 :])
+                if other in others or np.array_equal(self._performed(acts), draft.canvas):
+                    yield replace(draft, acts=acts, bits=draft.bits + other.bits - act.bits)
+
+    def _replaced(self, act: Act) -> Iterator[Act]:
+        """With other placements that put its sprites in the same boxes, the cheapest first."""
+        anchored = act.choosing.relationships is not None
+        for chooser in self.choosers:
+            if (chooser.objects.grouping, chooser.anchored) == (act.choosing.grouping, anchored):
+                couples, sprites = staged(chooser.objects, act.choosing, act.borrows, act.placement)
+                rows = chooser.numbers[couples.sources, couples.anchors]
+                for trial in self.tried:
+                    if (
+                        trial.chooser is chooser
+                        and trial.placement != act.placement
+                        and (np.array_equal(trial.sprites[rows, TOP:DOWN], sprites[:, TOP:DOWN]))
+                    ):
+                        yield replace(act, placement=trial.placement)
+
+    def _performed(self, acts: tuple[Act, ...]) -> Numbers:
+        return performed(acts, self.grids, partial(objects_of, self.demos))
+
+    def _kept(self, tried: list[Trial], draft: Draft) -> list[Trial]:
+        """After the first act: those that did best at first, and those like an act so far."""
+        kinds = {(act.choosing.grouping, type(act.placement)) for act in draft.acts}
+        most = TRIALS_A_LEAD * self.effort.leads if draft.acts else len(tried)
+        alike = (
+            t for t in tried[most:] if (t.chooser.objects.grouping, type(t.placement)) in kinds
+        )
+        return [*tried[:most], *islice(alike, most)]
 
     def _estimate(self, draft: Draft) -> float:
         return estimate(draft.bits, draft.errors, self.demos.errors)
@@ -166,11 +196,15 @@ class ArrangementSearch:
 
     def _with(self, draft: Draft, act: Act, first: bool = False) -> Draft:
         acts = (act, *draft.acts) if first else (*draft.acts, act)
-        canvas = performed(acts, self.grids, partial(objects_of, self.demos))
+        canvas = self._performed(acts)
         wrong = canvas != self.targets
         supporting = ((draft.canvas != self.targets) & ~wrong).any((1, 2))
         lone = bool(supporting.sum() == 1 < len(supporting))
-        bits = act.bits - act.placement.bits + placement_bits(act.placement, draft.acts)
+        bits = (
+            act.bits
+            - act.placement.bits
+            + placement_bits(act.choosing.grouping, act.placement, draft.acts)
+        )
         bits += draft.bits + LONE_BITS * lone
         return Draft(acts, bits, canvas, int(wrong.sum()), draft.cross_validates and not lone)
 

@@ -45,11 +45,16 @@ class Chooser:
         return np.arange(len(order))[:, None], order[:, : self.allowed.sum(1).max()]
 
     @cached_property
+    def numbers(self) -> Numbers:
+        """[sources, anchors]: each couple's number, or one past the last."""
+        numbers = np.full(self.allowed.shape, len(self.couples.sources))
+        numbers[self.allowed] = np.arange(len(self.couples.sources))
+        return numbers
+
+    @cached_property
     def lanes(self) -> list[Numbers]:
         """The couple for each bit, where the object is the source and where it is the anchor."""
-        couple = np.full(self.allowed.shape, len(self.couples.sources))
-        couple[self.allowed] = np.arange(len(self.couples.sources))
-        return [couple[self.partners], couple.T[self.partners]]
+        return [self.numbers[self.partners], self.numbers.T[self.partners]]
 
     @cached_property
     def conditions(self) -> list[Property | Relationship]:

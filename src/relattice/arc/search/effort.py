@@ -64,7 +64,7 @@ class Effort:
     """Bits past the best rule within which rivals are still sought."""
     arrangements: int = 2
     """Searches for acts on objects: on the input, on other canvases, or after a layer."""
-    placements: int = 2000
+    placements: int = 3000
     """Tried in each."""
     leads: int = 12
     """Placements, each with an ink, for which the objects to act on are sought."""

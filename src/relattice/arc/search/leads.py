@@ -1,14 +1,17 @@
 """Acts that lack only their choice of objects: placements and inks that draw what is missing."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import log2
+from typing import TypeVar
 
 import numpy as np
 
 from relattice.arc.parts.base import COLOUR_BITS
-from relattice.arc.parts.objects.arrangement import Act, Ink, inks
-from relattice.arc.parts.objects.placements import Placement
+from relattice.arc.parts.objects.arrangement import Act, Choosing, Ink, inks
+from relattice.arc.parts.objects.placements import Placement, Stay
+from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.roles import Role
 from relattice.arc.scene.scene import NOWHERE, Numbers
 from relattice.arc.search.choosing import UNEXPLAINED_BITS, Chooser
@@ -17,15 +20,19 @@ from relattice.arc.search.judging import FLAT_COLOUR, FLAT_OVER, REFUTED, Judge
 
 SPRITES_A_TRIAL = 250
 """To judge this many takes as long as to prepare one more placement."""
-CROWDING_BITS = 1.5
-"""A placement is tried later by this much for each doubling of the time that it takes."""
-AGAIN_SHARE = 0.5
-"""Of a placement's price, where an earlier act has one of its family."""
+CROWDING_BITS, GROUPING_WEIGHT = 0.7, 2.5
+"""Placements are tried by price, later by so many bits for each doubling of the time that they
+take, and by so many for each bit of their grouping."""
+AGAIN_SHARE, PARALLEL_BITS = 0.6, 2.5
+"""The share of its price that a placement pays where an earlier act has one of its family, and
+what the act then saves."""
 LEAST_SHARE = 0.1
 """Of the missing cells, for an act to be worth its words."""
-MOST_DOUBTED_SPRITES, DOUBT = 4, 0.6
+MOST_DOUBTED_SPRITES, DOUBT = 3, 0.5
 """Where sound sprites are rare, picking them costs this share of the surprise at a few of them."""
-COLOURED_FOR_A_LEAD, KEPT_FOR_A_LEAD = 2, 12
+JUDGED_FOR_A_LEAD, COLOURED_FOR_A_LEAD, SIBLING_BITS = 20, 2, 2.0
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -54,10 +61,13 @@ def trials(choosers: list[Chooser], effort: Effort, most_bits: float) -> Iterato
     offers = []
     for chooser in choosers:
         time = 1 + len(chooser.couples.sources) / SPRITES_A_TRIAL
+        delay = GROUPING_WEIGHT * Choosing(chooser.objects.grouping).bits + CROWDING_BITS * log2(
+            time
+        )
         for family in effort.families(Placement):
             for placement in effort.allowed(family.options(chooser.objects, chooser.anchored)):
-                if (bits := chooser.opening_bits + placement.bits) < most_bits:
-                    offers.append((bits + CROWDING_BITS * log2(time), time, chooser, placement))
+                if chooser.opening_bits + (bits := placement.bits) < most_bits:
+                    offers.append((bits + delay, time, chooser, placement))
     left = float(effort.placements)
     for _, time, chooser, placement in sorted(offers, key=lambda offer: offer[0]):
         if (left := left - time) < 0:
@@ -65,34 +75,54 @@ def trials(choosers: list[Chooser], effort: Effort, most_bits: float) -> Iterato
         yield Trial(chooser, placement, placement.sprites(chooser.couples))
 
 
-def placement_bits(placement: Placement, earlier: tuple[Act, ...]) -> float:
-    again = any(type(act.placement) is type(placement) for act in earlier)
-    return placement.bits * (AGAIN_SHARE if again else 1)
+def placement_bits(grouping: Grouping, placement: Placement, earlier: tuple[Act, ...]) -> float:
+    """Acts that run in parallel, as the cases of one rule do, are cheap after the first."""
+    others = [act.placement for act in earlier if act.choosing.grouping is grouping]
+    if type(placement) not in map(type, others):
+        return placement.bits
+    return placement.bits * AGAIN_SHARE * (placement not in others) - PARALLEL_BITS
 
 
 def best_leads(
     tried: list[Trial], judge: Judge, earlier: tuple[Act, ...], count: int
 ) -> tuple[list[Lead], list[Trial]]:
-    """The most promising, and the trials that are worth judging again after another act."""
+    """The most promising, and the trials that put anything right, best first."""
     judged = []
     for trial in tried if judge.pending else ():
         verdicts, reach, total, sound = judge(trial.sprites, trial.chooser.objects)
         if reach:
-            bits = trial.chooser.opening_bits + placement_bits(trial.placement, earlier)
+            bits = placement_bits(trial.chooser.objects.grouping, trial.placement, earlier)
+            bits += trial.chooser.opening_bits
             promise = bits + _to_come(reach, total, sound, len(trial.sprites), judge.pending)
             judged.append((promise, bits, reach, trial, verdicts))
     judged.sort(key=lambda each: each[0])
-    leads = []
-    for _, bits, reach, trial, verdicts in judged[: COLOURED_FOR_A_LEAD * count]:
+    distinct: dict[object, tuple[float, float, int, Trial, Numbers]] = {}
+    for each in judged[: JUDGED_FOR_A_LEAD * count]:
+        distinct.setdefault((each[3].chooser, each[4].tobytes()), each)
+    leads: dict[object, Lead] = {}
+    varied = _varied((each[0], each[3], each) for each in distinct.values())
+    for _, bits, reach, trial, verdicts in varied[: COLOURED_FOR_A_LEAD * count]:
         for colour, beneath, price, gains in _coloured(trial, verdicts):
             total, sound = int(gains[gains > 0].sum()), np.count_nonzero(gains > 0)
             if total > LEAST_SHARE * judge.pending:
                 rest = _to_come(
                     min(reach, total), total, sound, np.count_nonzero(gains), judge.pending
                 )
-                leads.append(Lead(bits + price + rest, bits + price, trial, colour, beneath, gains))
-    leads.sort(key=lambda lead: lead.promise)
-    return leads[:count], [each[3] for each in judged[: KEPT_FOR_A_LEAD * count]]
+                lead = Lead(bits + price + rest, bits + price, trial, colour, beneath, gains)
+                leads.setdefault((trial.chooser, gains.tobytes()), lead)
+    best = _varied((lead.promise, lead.trial, lead) for lead in leads.values())
+    return best[:count], [each[3] for each in judged]
+
+
+def _varied(offers: Iterable[tuple[float, Trial, Item]]) -> list[Item]:
+    """The items by promise, each put back for every better one with a like placement."""
+    earlier: Counter[object] = Counter()
+    ranked = []
+    for promise, trial, item in sorted(offers, key=lambda offer: offer[0]):
+        kind = type(trial.placement), trial.chooser.anchored
+        ranked.append((promise + SIBLING_BITS * log2(1 + earlier[kind]), item))
+        earlier[kind] += 1
+    return [item for _, item in sorted(ranked, key=lambda each: each[0])]
 
 
 def _to_come(reach: int, total: int, sound: int, sprites: int, pending: int) -> float:
@@ -104,7 +134,7 @@ def _to_come(reach: int, total: int, sound: int, sprites: int, pending: int) -> 
 def _coloured(
     trial: Trial, verdicts: Numbers
 ) -> Iterator[tuple[Ink | Role | int, bool, float, Numbers]]:
-    """Each ink, over the input and beneath it, whose gains differ from those of a cheaper one."""
+    """Each ink, over the input and beneath it, the cheapest first."""
     own, scores, flat = verdicts[:FLAT_OVER], verdicts[FLAT_OVER:FLAT_COLOUR], verdicts[FLAT_COLOUR]
     options: list[tuple[Ink | Role | int, float, Numbers]] = [(Ink.UNCHANGED, 0, own)]
     if (scores > np.maximum(own, 0)).any():
@@ -119,9 +149,7 @@ def _coloured(
                 options.append(
                     (colour, COLOUR_BITS if isinstance(colour, int) else colour.bits, gains)
                 )
-    seen = set()
     for colour, price, both in sorted(options, key=lambda option: option[1]):
         for beneath, gains in zip((False, True), both, strict=True):
-            if (key := gains.tobytes()) not in seen:
-                seen.add(key)
+            if not (beneath and trial.placement == Stay()):
                 yield colour, beneath, price + 1.5 * beneath, gains

@@ -15,6 +15,7 @@ from relattice.arc.parts.objects.placements import Fit, Fitted, Pinned, Placemen
 from relattice.arc.parts.objects.properties import Holding
 from relattice.arc.parts.objects.quantities import Own
 from relattice.arc.parts.objects.queues import Queued
+from relattice.arc.parts.objects.repainting import Repainted, Scheme
 from relattice.arc.parts.objects.travel import Anchors, Course, Stop, Travel
 from relattice.arc.parts.objects.ways import Compass, Pointed, Pointer
 from relattice.arc.rule.sentences import sentences
@@ -57,6 +58,12 @@ MOVES = [
     (Pinned(scaling=True), "113.....33 ........33", "....111133 ....111133"),
     (Fitted(Fit.COLOUR, turning=True), "132.23..", "....231."),
     (Fitted(Fit.SHAPE), "133..22", "....133"),
+    (Fitted(Fit.OUTLINE, turning=True), "13.55 3...5", "...31 ....3"),
+    (Fitted(Fit.OUTLINE, scaling=True), "13.5555 ...5555", "...1133 ...1133"),
+    (Repainted(Stay(), Scheme.SWAPPED), "113.2", "331.2"),
+    (Repainted(Pinned(), Scheme.MAIN_OF_ANCHOR), "113...5", "....553"),
+    (Repainted(Aligned(ANCHOR, Span.START, Span.START), Scheme.MARKS_ALONE), "113.555", "....553"),
+    (Aligned(ANCHOR, Span.MIDDLE, Span.MIDDLE, form=Form.SOLID), "1.2222", "..2112"),
     (Fitted(Fit.SNUG), "2.2.1 222..", "212.. 222.."),
     (Fitted(Fit.FLUSH, turning=True), "2..2.1 2222.1", "2112.. 2222.."),
     (Fitted(Fit.FLUSH), "2..2.1 2222..", "2..2.1 2222.."),

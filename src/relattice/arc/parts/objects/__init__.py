@@ -8,6 +8,7 @@ from relattice.arc.parts.objects import (
     quantities,
     queues,
     relationships,
+    repainting,
     standing,
     travel,
     ways,

@@ -20,6 +20,8 @@ from relattice.arc.scene.traits import Trait
 from relattice.lattice import DIHEDRAL, Dihedral
 
 QUARTER_TURN = DIHEDRAL[1]
+SCALED_BITS = 2.0
+"""More than a solid box, which a rectangle's scaled copy also is."""
 Scale = Annotated[int, Meta(ge=2, le=9)] | Quantity | None
 SCALES: tuple[Scale, ...] = (2, 3, Own(Trait.COLOURS), Own(Trait.MARKS))
 
@@ -56,6 +58,7 @@ class Span(Choice):
     WHOLE = "from {first} to {last} of {box}", 2.5
     INNER = "from {first} to {last} of the inside of {box}", 3
     OUTER = "to a cell past the {first} and {last} of {box}", 3
+    MIDDLE = "on the middle {lines} of {box}", 2.5
     JOINT = "as far {first} and {last} as it or {box} reaches", 3
     BETWEEN = "over the {lines} between it and {box}", 3
     REACHING = "over the {lines} up to {box}", 3.5
@@ -73,6 +76,7 @@ BOTH_AXES = {
     Span.WHOLE: "over {box}",
     Span.INNER: "over the inside of {box}",
     Span.OUTER: "over {box} and a cell around it",
+    Span.MIDDLE: "on the very middle of {box}",
     Span.JOINT: "over the box that holds it and {box}",
     Span.BETWEEN: "over the gap between it and {box}",
     Span.REACHING: "up to {box}",
@@ -110,6 +114,8 @@ def _lines(
         case Span.WHOLE | Span.INNER | Span.OUTER:
             margin = (span is Span.OUTER) - (span is Span.INNER)
             start, end = first - margin, last + margin
+        case Span.MIDDLE:
+            start, end = (first + last) // 2, (first + last + 1) // 2
         case Span.JOINT:
             start, end = np.minimum(own_first, first), np.maximum(own_last, last)
         case Span.BETWEEN:  # or, where they overlap, the lines that they share
@@ -142,7 +148,9 @@ class Aligned(Placement):
     @property
     def bits(self) -> float:
         """To treat both axes alike is one choice."""
-        return super().bits - self.columns.bits * (self.rows is self.columns)
+        elastic = self.rows in ELASTIC or self.columns in ELASTIC
+        scaled = SCALED_BITS * (elastic and self.form is Form.SCALED)
+        return super().bits + scaled - self.columns.bits * (self.rows is self.columns)
 
     def words(self, anchor: str) -> str:
         box = self.reference.words.format(anchor)
@@ -178,9 +186,9 @@ class Aligned(Placement):
                 yield cls(reference, span, span, turn)
             for span, scale in product((Span.CENTRE, Span.START), SCALES):
                 yield cls(reference, span, span, None, Form.SCALED, scale)
-            for span, form in product(ELASTIC if anchored else ELASTIC[:3], Form):
+            for span, form in product(ELASTIC if anchored else ELASTIC[:4], Form):
                 yield cls(reference, span, span, None, form)
-                if form in (Form.STRETCHED, Form.SOLID) and not own:
+                if form in (Form.STRETCHED, Form.SOLID) and (span is Span.MIDDLE or not own):
                     yield cls(reference, span, Span.KEEP, None, form)
                     yield cls(reference, Span.KEEP, span, None, form)
 

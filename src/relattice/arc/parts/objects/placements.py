@@ -102,6 +102,7 @@ class Pinned(Placement):
 class Fit(Choice):
     COLOUR = "onto {}, so that their colours agree", 1
     SHAPE = "so that its part of that shape lies on {}", 2.5
+    OUTLINE = "onto {}, so that their outlines agree", 1.5
     SNUG = "to where it fits {} best", 2
     FLUSH = "into a hole or notch of {} that it fills", 1.5
 
@@ -110,7 +111,7 @@ class Fitted(Placement):
     fit: Fit
     turning: bool = False
     scaling: bool = False
-    BITS = 2
+    BITS = 1.5
 
     def words(self, anchor: str) -> str:
         freedoms = " and ".join(["turned"] * self.turning + ["scaled"] * self.scaling)
@@ -119,7 +120,7 @@ class Fitted(Placement):
     @classmethod
     def options(cls, objects: Objects, anchored: bool) -> Iterator["Fitted"]:
         for fit, turning, scaling in product(Fit, (False, True), (False, True)) if anchored else ():
-            if fit is Fit.COLOUR or not scaling:
+            if fit in (Fit.COLOUR, Fit.OUTLINE) or not scaling:
                 yield cls(fit, turning, scaling)
 
     def sprites(self, couples: Couples) -> Numbers:
@@ -131,6 +132,9 @@ class Fitted(Placement):
             scales = (size <= np.minimum(MOST_SNUG_CELLS, SNUG_EXCESS * gaps)) * 1
         elif self.fit is Fit.SHAPE:
             scales = (own == covered[:, None]).any(1) * 1
+        elif self.fit is Fit.OUTLINE:
+            scales = np.rint(np.sqrt(covered / size) ** self.scaling).astype(np.int64)
+            scales *= scales**2 * size == covered
         elif self.scaling:  # the least at which it has as many cells of each colour
             scales = np.ceil(np.sqrt((theirs / np.maximum(own, 1)).max(1))).astype(np.int64)
             scales *= ((own > 0) >= (theirs > 0)).all(1) & (scales**2 * size > covered)

@@ -134,8 +134,15 @@ class Foremost(Property):
     negated: bool = False
     BITS = 1.5
 
+    @property
+    def bits(self) -> float:
+        """Of a clearance it is the least that people speak of: the object furthest that way."""
+        return super().bits + isinstance(self.quantity, Clearance) * (-1.5 if self.least else 2)
+
     def __str__(self) -> str:
         words = f"has the {'least' if self.least else 'greatest'} {self.quantity}"
+        if isinstance(self.quantity, Clearance) and self.least:
+            words = f"is furthest {self.quantity.side.way}"
         rivals = f", set beside any that {self.among}" if self.among else ""
         return predicate(words, self.negated) + rivals
 

@@ -11,7 +11,7 @@ from relattice.arc.grids import MAX_SIDE
 from relattice.arc.parts.base import Part
 from relattice.arc.parts.objects.expressions import Quantity, Way, options, value
 from relattice.arc.parts.objects.placements import Couples, Placement
-from relattice.arc.parts.objects.quantities import Amount, Own
+from relattice.arc.parts.objects.quantities import Amount, Own, Total
 from relattice.arc.parts.objects.ways import Compass, Pointed, Pointer
 from relattice.arc.scene import sprites as sprite
 from relattice.arc.scene.bodies import towards
@@ -166,7 +166,7 @@ class Travel(Placement):
         counts = [
             quantity
             for quantity in options(objects, Quantity)
-            if isinstance(quantity, Amount)
+            if isinstance(quantity, Amount | Total)
             or (isinstance(quantity, Own) and quantity.trait in COUNTS)
         ]
         sides: list[Direction] = [*map(Compass, SIDES)]
