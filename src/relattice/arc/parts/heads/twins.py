@@ -15,7 +15,6 @@ from relattice.arc.scene.traits import Trait, trait
 
 MOST_SEGMENTS = 200
 """Pairing is quadratic in segments, and more than this are noise."""
-PATCH_BITS = 6.0
 
 
 class Likeness(Choice):
@@ -47,17 +46,12 @@ class Twin(Head):
     likeness: Likeness
     BITS = 4.5
 
-    @property
-    def bits(self) -> float:
-        """Among patches it can swap an object with a hole, which an act on objects says better."""
-        return super().bits + PATCH_BITS * (self.grouping is Grouping.PATCH)
-
     def __str__(self) -> str:
         return f"another {self.grouping} of the same {self.likeness}"
 
     @classmethod
     def propose(cls, demos: Demonstrations) -> Iterator["Twin"]:
-        for grouping in (Grouping.PIECE, Grouping.PATCH, Grouping.OBJECT):
+        for grouping in (Grouping.PIECE, Grouping.OBJECT):
             yield from (cls(grouping, likeness) for likeness in Likeness)
 
     def mask(self, scene: Scene) -> Index:
