@@ -11,9 +11,9 @@ from relattice.arc.parts.base import Head, see
 from relattice.arc.parts.drawings.aims import Facing, Marked
 from relattice.arc.parts.drawings.bands import Banded, Filling, Keyed
 from relattice.arc.parts.drawings.connections import Connection, Route, Shortest
-from relattice.arc.parts.drawings.linkages import Linkage, Linking
 from relattice.arc.parts.drawings.halos import Growth, Halo, Leeway
 from relattice.arc.parts.drawings.hulls import Figure, Hull, Stacking
+from relattice.arc.parts.drawings.linkages import Linkage, Linking
 from relattice.arc.parts.drawings.matches import Match
 from relattice.arc.parts.drawings.outlets import Fan, Nozzle, Outlet, Precedence
 from relattice.arc.parts.drawings.paths import Obstacle, Path, Reaction
@@ -22,10 +22,10 @@ from relattice.arc.parts.drawings.trails import Ink, Trail
 from relattice.arc.parts.drawings.within import Scope, Within
 from relattice.arc.parts.heads.actions import Here, Shift, Turn
 from relattice.arc.parts.heads.charts import Chart, Charted
-from relattice.arc.parts.heads.gather import Gather, Inset, Laid, Pin
+from relattice.arc.parts.heads.insets import Inset, Laid
 from relattice.arc.parts.heads.legends import Key, Legend, Pairing
 from relattice.arc.parts.heads.mirrors import Kaleidoscope, Pivot, Spin, Subgroup, Unfold
-from relattice.arc.parts.heads.moves import Align, Attract, Centre, Fall, Home, Hop
+from relattice.arc.parts.heads.moves import Attract, Fall, Home
 from relattice.arc.parts.heads.panels import Across, Link, Overlay
 from relattice.arc.parts.heads.pools import Closest, Surrounding, Touching, Vote
 from relattice.arc.parts.heads.rays import Beyond, Bridge, Farthest, Nearest, Ray, Rim, Sighted
@@ -39,6 +39,7 @@ from relattice.arc.parts.objects.properties import Hued
 from relattice.arc.parts.objects.quantities import Own
 from relattice.arc.parts.objects.relationships import Tie, Tied
 from relattice.arc.parts.objects.ways import Compass
+from relattice.arc.parts.retired import Align, Centre, Gather, Hop, Pin
 from relattice.arc.parts.selection import Coloured, Extreme, Foreground
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.roles import Role

@@ -15,11 +15,11 @@ from relattice.arc.parts.drawings.paths import Path, Reaction
 from relattice.arc.parts.drawings.trails import Crossings, Travelled
 from relattice.arc.parts.heads.actions import Here
 from relattice.arc.parts.heads.rays import Ray
-from relattice.arc.parts.measures.bearings import Bearing, Grain
+from relattice.arc.parts.measures.bearings import Bearing
 from relattice.arc.parts.measures.boxes import Lean, Offset, Past, Ring, Spans
 from relattice.arc.parts.measures.derived import At, Cycle
 from relattice.arc.parts.measures.local import Alike, Around, Roomiest, Square
-from relattice.arc.parts.measures.objects import Census, Holds, Order, Pooled, Whole
+from relattice.arc.parts.measures.objects import Holds, Order, Pooled, Whole
 from relattice.arc.parts.measures.position import Depth, Margin, OffCentre
 from relattice.arc.parts.measures.relations import Enclosed, Excess, Outside
 from relattice.arc.parts.measures.sight import Balance, Distance, Range, Run, Walls
@@ -27,6 +27,7 @@ from relattice.arc.parts.measures.source import Earlier, Stacked, Tile
 from relattice.arc.parts.measures.spread import Inside, Nesting, Radius, Walk
 from relattice.arc.parts.measures.tables import Lookup, Outline
 from relattice.arc.parts.objects.arrangement import Arrangement
+from relattice.arc.parts.retired import Census, Grain
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.steps import LEFT, RIGHT, Axis
 from relattice.arc.scene.traits import Reading, Trait

@@ -11,7 +11,7 @@ from relattice.arc.parts.frames.extents import Count, Extent, Side
 from relattice.arc.parts.frames.resize import Fill, Resize
 from relattice.arc.parts.heads.actions import Shift
 from relattice.arc.parts.heads.mirrors import Spin, Subgroup, Unfold
-from relattice.arc.parts.heads.moves import Align, Fall, Hop
+from relattice.arc.parts.heads.moves import Fall
 from relattice.arc.parts.heads.rays import Ray
 from relattice.arc.parts.heads.source import Sheet
 from relattice.arc.parts.layouts.formations import FIRST
@@ -36,11 +36,11 @@ from relattice.arc.scene.votes import Reduction
 from relattice.lattice import DIHEDRAL, Dihedral
 
 FAMILIES_OF_CUE = {
-    Cue.MOVE: ("Fall", "Attract", "Home", "Centre", "Align", "Hop"),
+    Cue.MOVE: ("Fall", "Attract", "Home"),
     Cue.SLIDE: ("Fall", "Attract", "Home"),
     Cue.CROP: ("Crop",),
     Cue.SCALE: ("Stretched",),
-    Cue.COUNT: ("Dot", "Bar", "Census", "Whole", "Holds"),
+    Cue.COUNT: ("Dot", "Bar", "Whole", "Holds"),
     Cue.CONDENSE: ("Squeeze",),
     Cue.PANELS: ("Across", "Link", "Chart", "Coarse"),
     Cue.SHAPE: ("Outline", "Twin", "Square"),
@@ -129,7 +129,7 @@ def _particular(part: Part) -> Iterator[Cue]:
             yield from (*_ways(-step), *[Cue.WRAP] * cyclic)
         case Ray(step):
             yield from _ways(-step)
-        case Fall(side) | Hop(side) | Align(side):
+        case Fall(side):
             yield from _ways(side)
         case Unfold(side):
             yield from (Cue.MIRROR, Cue.EACH, *_axes(*map(bool, side)), *_ways(side))

@@ -15,7 +15,7 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 import msgspec
 
 from relattice.arc.grids import MAX_SIDE
-from relattice.arc.parts import drawings, frames, heads, layouts, measures, objects  # noqa: F401  (registered)
+from relattice.arc.parts import drawings, frames, heads, layouts, measures, objects, retired  # noqa: F401
 from relattice.arc.parts.base import ABSTRACT, FAMILIES, Part
 from relattice.arc.rule.migrations import FORMAT, from_format_1
 from relattice.arc.rule.program import Program

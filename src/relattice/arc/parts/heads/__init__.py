@@ -3,7 +3,7 @@
 from relattice.arc.parts.heads import (
     actions,
     charts,
-    gather,
+    insets,
     legends,
     mirrors,
     moves,

@@ -6,7 +6,7 @@ import numpy as np
 
 from relattice.arc.parts.base import Head
 from relattice.arc.parts.selection import Selection, landmarks
-from relattice.arc.scene.bodies import moved, slid, towards
+from relattice.arc.scene.bodies import slid, towards
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.scene import NOWHERE, Index, Scene, memoized
@@ -96,61 +96,3 @@ class Home(Head):
         largest, order = np.zeros_like(scene.histogram), found.size.argsort(kind="stable")
         largest[found.colour[order]] = order
         return slid(scene, found, towards(found.boxes, found.boxes[largest[found.colour]]))
-
-
-class Centre(Head):
-    anchor: Selection
-    BITS = 6.5
-
-    def __str__(self) -> str:
-        return f"the grid once the rest is centred on {self.anchor}"
-
-    @classmethod
-    def propose(cls, demos: Demonstrations) -> Iterator["Centre"]:
-        return map(cls, anchors(demos) if demos.erases and demos.draws else ())
-
-    def mask(self, scene: Scene) -> Index:
-        found, box = bodies(scene, Grouping.FOREGROUND, self.anchor), self.anchor.box(scene)
-        if box is None:
-            return scene.everywhere(NOWHERE)
-        gaps = box - found.boxes
-        return moved(scene, found, (gaps[:, :2] + gaps[:, 2:]) // 2)
-
-
-class Align(Head):
-    side: SideStep
-    anchor: Selection
-    BITS = 6
-
-    def __str__(self) -> str:
-        return f"the grid once each piece reaches as far {self.side.way} as {self.anchor}"
-
-    @classmethod
-    def propose(cls, demos: Demonstrations) -> Iterator["Align"]:
-        if demos.erases and demos.draws:
-            yield from (cls(side, anchor) for anchor in anchors(demos) for side in SIDES)
-
-    def mask(self, scene: Scene) -> Index:
-        found, fixed = bodies(scene, Grouping.PIECE, self.anchor), self.anchor.find(scene)
-        if fixed is None:
-            return scene.everywhere(NOWHERE)
-        gaps = fixed[0].edge(self.side)[fixed[1]] - found.edge(self.side)
-        return moved(scene, found, gaps[:, None] * self.side)
-
-
-class Hop(Head):
-    side: SideStep
-    grouping: Grouping
-    BITS = 6
-
-    def __str__(self) -> str:
-        return f"each {self.grouping} moved {self.side.way} by its own extent"
-
-    @classmethod
-    def propose(cls, demos: Demonstrations) -> Iterator["Hop"]:
-        if demos.draws:
-            yield from (cls(side, grouping) for grouping in BODIES[:2] for side in SIDES)
-
-    def mask(self, scene: Scene) -> Index:
-        found = segments(scene, self.grouping)
-        return moved(scene, found, np.stack([found.height, found.width], 1) * self.side)

@@ -8,7 +8,7 @@ from relattice.arc.parts.base import Measure
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.roles import Hue, cells_in, hue_words
 from relattice.arc.scene.scene import Numbers, Scene, memoized
-from relattice.arc.scene.steps import SIDES, STRAIGHT, Axis, SideStep, Step
+from relattice.arc.scene.steps import SIDES, SideStep, Step
 
 
 class Bearing(Measure):
@@ -45,24 +45,3 @@ def _bearing(scene: Scene, hue: Hue | None) -> Step | None:
     origin = np.argwhere(rest).mean(0) if rest.any() else (np.array(scene.shape) - 1) / 2
     down, right = (np.argwhere(cells).mean(0) - origin).tolist()
     return max(SIDES, key=lambda side: side.rows * down + side.columns * right)
-
-
-class Grain(Measure):
-    axis: Axis
-    BITS = 5
-
-    def __str__(self) -> str:
-        return f"whether colours run on more along {self.axis}s than across them (1 if so)"
-
-    def cases(self) -> dict[int, str]:
-        return {1: f"the grain runs along {self.axis}s", 0: f"the grain runs across {self.axis}s"}
-
-    @classmethod
-    def propose(cls, demos: Demonstrations) -> Iterator["Grain"]:
-        return map(cls, STRAIGHT)
-
-    def read(self, scene: Scene) -> Numbers:
-        lines = scene.grid if self.axis is Axis.ROW else scene.grid.T
-        return scene.everywhere(
-            int((lines[:, 1:] == lines[:, :-1]).sum() > (lines[1:] == lines[:-1]).sum())
-        )

@@ -125,18 +125,3 @@ class Whole(Measure):
 
     def read(self, scene: Scene) -> Numbers:
         return scene.everywhere(trait(scene, Grouping.FOREGROUND, self.trait).sum())
-
-
-class Census(Measure):
-    grouping: Grouping
-    BITS = 5
-
-    def __str__(self) -> str:
-        return f"the number of {self.grouping}s"
-
-    @classmethod
-    def propose(cls, demos: Demonstrations) -> Iterator["Census"]:
-        return map(cls, demos.groupings)
-
-    def read(self, scene: Scene) -> Numbers:
-        return scene.everywhere(segments(scene, self.grouping).count)

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from relattice.arc.parts.base import Measure, measure
-from relattice.arc.parts.measures.objects import Census, Pooled, Whole
+from relattice.arc.parts.measures.objects import Pooled, Whole
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.scene import Numbers, Scene, follow
@@ -28,7 +28,7 @@ class Earlier(Measure):
     def propose(cls, demos: Demonstrations) -> Iterator["Earlier"]:
         if demos.framed:
             whole = demos.unframed
-            yield from map(cls, (*Whole.propose(whole), *Census.propose(whole)))
+            yield from map(cls, Whole.propose(whole))
             for pooled in Pooled.propose(whole):
                 if pooled.grouping is Grouping.PANEL or pooled.trait is Trait.SIZE:
                     yield cls(pooled)
