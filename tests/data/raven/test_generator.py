@@ -122,8 +122,8 @@ def test_the_seed_and_the_configuration_decide_the_problems():
 
 
 def test_a_problem_with_two_answers_is_never_returned(monkeypatch):
-    def all_right(components, matrices, random):
-        return matrices[:, 8:].repeat(8, axis=1), np.ones(len(matrices), bool)
+    def all_right(components, matrices, mixed, random):
+        return matrices.values[:, 8:].repeat(8, axis=1), np.ones(len(mixed), bool)
 
     monkeypatch.setitem(generator.ANSWER_SETS, "classic", all_right)
     with pytest.raises(RuntimeError, match="solver disagrees"):

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from relattice.data.raven import CONFIGURATIONS, Problems, read, render, solve, write
+from relattice.data.raven import CONFIGURATIONS, Problems, describe, read, render, solve, write
 from relattice.data.raven.problems import RuleType
 
 # The files count angles from -135°.
@@ -68,6 +68,13 @@ def test_we_write_the_same_problem_as_the_official_generator_does(official, tmp_
                 assert (ours[key].dtype, ours[key].shape) == (theirs[key].dtype, theirs[key].shape)
                 assert key == "image" or np.array_equal(ours[key], theirs[key]), key
             assert abs(ours["image"].astype(int) - theirs["image"])[alike].mean() < 6
+
+
+def test_official_pictures_have_the_measures_of_ours(official):
+    path, (problem, alike) = next(iter(official.items()))
+    with np.load(path) as file:
+        theirs, ours = describe(file["image"])[alike], describe(render(problem)[0])[alike]
+    assert ours[:, :2, :4] == pytest.approx(theirs[:, :2, :4], abs=0.04)
 
 
 def test_the_reader_gives_what_we_would_draw(official):

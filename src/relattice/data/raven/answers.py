@@ -6,15 +6,15 @@ import numpy as np
 from jaxtyping import Bool, Int
 
 from relattice.data.raven.configurations import Attribute, Component
+from relattice.data.raven.noise import Mixed, redrawn
 from relattice.data.raven.problems import CANDIDATES, CONTEXT
-from relattice.data.raven.rules import draw_matrices, scatter
+from relattice.data.raven.rules import Matrices, draw_matrices, scatter
 from relattice.data.raven.solver import fitting
 
 # Enough that seven are nearly always left after repeats and right answers are taken out.
 PROPOSALS = 24
 CORNERS = np.array(list(product([0, 1], repeat=3)))
 
-Matrix = Int[np.ndarray, "batch 9 components attributes"]
 AnswerSets = tuple[
     Int[np.ndarray, "batch candidates components attributes"], Bool[np.ndarray, " batch"]
 ]
@@ -22,13 +22,14 @@ AnswerSets = tuple[
 
 
 def classic(
-    components: tuple[Component, ...], matrices: Matrix, random: np.random.Generator
+    components: tuple[Component, ...], matrices: Matrices, mixed: Mixed, random: np.random.Generator
 ) -> AnswerSets:
     """RAVEN's: each wrong candidate is the answer with one attribute changed.
 
     So the answer is the candidate with the most common value of everything.
     """
-    proposals = matrices[:, CONTEXT:].repeat(PROPOSALS, axis=1)
+    context, answers = np.split(matrices.values, [CONTEXT], axis=1)
+    proposals = answers.repeat(PROPOSALS, axis=1)
     changeable = [
         (place, attribute)
         for (place, component), attribute in product(enumerate(components), Attribute)
@@ -43,15 +44,16 @@ def classic(
         changes[chosen] = values * len(changeable) + pick
 
     repeats = np.tril(changes[:, :, None] == changes[:, None, :], -1).any(axis=2)
-    unfit = repeats | fitting(components, matrices[:, :CONTEXT], proposals).all(axis=(2, 3))
+    fits = fitting(components, context, proposals) | redrawn(matrices, mixed)[:, None]
+    unfit = repeats | fits.all(axis=(2, 3))
     first = np.argsort(unfit, axis=1, kind="stable")[:, : CANDIDATES - 1]
-    problems = np.arange(len(matrices))[:, None]
-    candidates = np.concatenate([matrices[:, CONTEXT:], proposals[problems, first]], axis=1)
+    problems = np.arange(len(answers))[:, None]
+    candidates = np.concatenate([answers, proposals[problems, first]], axis=1)
     return candidates, ~unfit[problems, first].any(axis=1)
 
 
 def unbiased(
-    components: tuple[Component, ...], matrices: Matrix, random: np.random.Generator
+    components: tuple[Component, ...], matrices: Matrices, mixed: Mixed, random: np.random.Generator
 ) -> AnswerSets:
     """I-RAVEN's (Hu et al., 2021): three attributes, each right or wrong, in all eight ways.
 
@@ -59,15 +61,18 @@ def unbiased(
     neither answer fits the other's matrix. The two could then change places, so the candidates say
     nothing about which is right. Uniform wrong values would: sums are more often large.
     """
-    twins = draw_matrices(components, len(matrices), random).values
-    answers, others = matrices[:, CONTEXT:], twins[:, CONTEXT:]
-    confusable = fitting(components, matrices[:, :CONTEXT], others)
-    confusable |= fitting(components, twins[:, :CONTEXT], answers)
-    confusable = confusable.reshape(len(matrices), -1)
+    twins = draw_matrices(components, len(mixed), random)
+    context, answers = np.split(matrices.values, [CONTEXT], axis=1)
+    other_context, others = np.split(twins.values, [CONTEXT], axis=1)
+    confusable = fitting(components, context, others) | fitting(components, other_context, answers)
+    confusable = confusable.reshape(len(answers), -1)
+    # These are used last, since an attribute that is used loses its noise.
+    noisy = (redrawn(matrices, mixed) | redrawn(twins, mixed)).reshape(confusable.shape)
 
-    ranks = (confusable + random.random(confusable.shape)).argsort(axis=1).argsort(axis=1)
+    order = np.lexsort((random.random(confusable.shape), noisy, confusable))
+    ranks = order.argsort(axis=1)
     varied = ranks[:, None, :] == np.arange(3)[:, None]
-    wrong = (CORNERS @ varied).reshape(len(matrices), CANDIDATES, *answers.shape[2:])
+    wrong = (CORNERS @ varied).reshape(len(answers), CANDIDATES, *answers.shape[2:])
     return np.where(wrong, others, answers), (~confusable).sum(axis=1) >= 3
 
 

@@ -34,8 +34,8 @@ def render(problems: Problems, size: int = FULL_SIZE) -> UInt8[np.ndarray, "batc
     configuration = problems.configuration
     canvas = np.tile(_background(configuration.divider, size), (len(problems), PANELS, 1, 1))
     for place, component in enumerate(configuration.components):
-        values, angles = problems.values[:, :, place], problems.angles[:, :, place]
         for slot, centre in enumerate(component.slots):
+            values, angles = problems.in_slot(place, slot), problems.angles[:, :, place]
             _stamp(canvas, values, angles, slot, *_sprites(centre, component.slot_side, size))
     return _rounded(canvas)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from relattice.data.raven.answers import classic, unbiased
 from relattice.data.raven.configurations import CONFIGURATIONS, Attribute, Configuration, named
+from relattice.data.raven.noise import draw_mixed, draw_offsets
 from relattice.data.raven.problems import ANGLES, CANDIDATES, CONTEXT, PANELS, Problems, RuleType
 from relattice.data.raven.rules import draw_matrices
 from relattice.data.raven.solver import solve
@@ -18,7 +19,12 @@ ROUND = 2048
 
 
 def generate(
-    configuration: str, count: int, answers: Answers = "unbiased", seed: int | Sequence[int] = 0
+    configuration: str,
+    count: int,
+    answers: Answers = "unbiased",
+    seed: int | Sequence[int] = 0,
+    *,
+    noise: bool = False,
 ) -> Problems:
     """`count` problems of one of the `CONFIGURATIONS`, each checked by `solve`.
 
@@ -36,8 +42,13 @@ def generate(
     have three attributes right or wrong in all eight combinations. The wrong values come from the
     answer to a second, unseen matrix, so right and wrong values have the same distribution.
 
-    All shapes of a component share their type, size and colour, which the official generators
-    sometimes vary as noise. Raising `count` keeps the earlier problems.
+    Without `noise`, all shapes of a component share their type, size and colour. With it, as in the
+    official generators, three grids in four vary from shape to shape whatever is "constant". Shapes
+    that stay or move keep their looks along the row. Under the other rules of layout each panel has
+    new shapes, and the attribute then follows no rule and decides nothing. If the candidates need
+    it to tell them apart, it has no noise.
+
+    Raising `count` keeps the earlier problems.
 
     >>> problems = generate("distribute_four", 5)
     >>> solve(problems).argmax(axis=1).tolist() == problems.targets.tolist()
@@ -53,7 +64,7 @@ def generate(
     random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))
     rounds: list[tuple[np.ndarray, ...]] = []
     while sum(len(values) for values, *_ in rounds) < count:
-        rounds.append(_round(arrangement, answers, random))
+        rounds.append(_round(arrangement, answers, noise, random))
     problems = Problems(arrangement, *map(np.concatenate, zip(*rounds, strict=True)))[:count]
     if (solve(problems) != (np.arange(CANDIDATES) == problems.targets[:, None])).any():
         raise RuntimeError(f"the solver disagrees with the generator on {configuration}, {seed=}")
@@ -61,16 +72,21 @@ def generate(
 
 
 def _round(
-    configuration: Configuration, answers: Answers, random: np.random.Generator
+    configuration: Configuration, answers: Answers, noise: bool, random: np.random.Generator
 ) -> tuple[np.ndarray, ...]:
     """The arrays of `Problems`, for those matrices that got a full set of candidates."""
-    matrices = draw_matrices(configuration.components, ROUND, random)
-    candidates, complete = ANSWER_SETS[answers](configuration.components, matrices.values, random)
+    components = configuration.components
+    matrices = draw_matrices(components, ROUND, random)
+    alike = np.zeros_like(matrices.counted)
+    mixed = draw_mixed(components, ROUND, random) if noise else alike
+    candidates, complete = ANSWER_SETS[answers](components, matrices, mixed, random)
     order = random.permuted(np.tile(np.arange(CANDIDATES), (ROUND, 1)), axis=1)
     shuffled = candidates[np.arange(ROUND)[:, None], order]
     values = np.concatenate([matrices.values[:, :CONTEXT], shuffled], axis=1)
     angles = _angles(configuration, matrices.rules, random)
-    parts = (values, angles, order.argmin(axis=1), matrices.rules, matrices.counted)
+    parts = [values, angles, order.argmin(axis=1), matrices.rules, matrices.counted]
+    if noise:
+        parts.append(draw_offsets(components, matrices, mixed, candidates, random))
     return tuple(part[complete] for part in parts)
 
 

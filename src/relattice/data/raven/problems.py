@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 from jaxtyping import Bool, Int
 
-from relattice.data.raven.configurations import Configuration
+from relattice.data.raven.configurations import Attribute, Configuration
 
 CONTEXT = 8
 """The first panels of a problem: a 3×3 matrix in reading order, less its last panel."""
@@ -35,10 +35,24 @@ class Problems:
     rules: Int[np.ndarray, "batch components attributes"]
     counted: Bool[np.ndarray, "batch components"]
     """Whether the layout's rule is about the number of shapes, and not their positions."""
+    offsets: Int[np.ndarray, "batch panels components shapes attributes"] | None = None
+    """With noise, how far each shape, in reading order, is from its panel's `values`."""
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def __getitem__(self, index: slice | np.ndarray) -> "Problems":
         parts = (self.values, self.angles, self.targets, self.rules, self.counted)
-        return Problems(self.configuration, *(part[index] for part in parts))
+        offsets = None if self.offsets is None else self.offsets[index]
+        return Problems(self.configuration, *(part[index] for part in parts), offsets=offsets)
+
+    def in_slot(self, component: int, slot: int) -> Int[np.ndarray, "batch panels attributes"]:
+        """`values` as the shape in this slot has them, if there is one."""
+        values = self.values[:, :, component]
+        if self.offsets is None:
+            return values
+        earlier = np.bitwise_count(values[..., Attribute.LAYOUT] & (1 << slot) - 1)
+        own = np.take_along_axis(self.offsets[:, :, component], earlier[..., None, None], axis=2)
+        ranges = map(self.configuration.components[component].values, Attribute)
+        first, count = np.array([(each.start, len(each)) for each in ranges], values.dtype).T
+        return (values - first + own[:, :, 0]) % count + first
