@@ -4,7 +4,7 @@ from torch import nn
 
 from relattice import InLay
 from relattice.models.predictors import Transformer
-from relattice.models.raven import DynamicResidualTree, RavenModel, View
+from relattice.models.raven.paper import DynamicResidualTree, RavenModel, View
 
 EVERYTHING = torch.ones(8, 8, dtype=torch.bool)
 
@@ -19,7 +19,7 @@ EVERYTHING = torch.ones(8, 8, dtype=torch.bool)
 )
 def test_a_score_depends_on_the_panels_in_its_view_and_no_others(view, of_context, of_candidates):
     model = RavenModel(
-        nn.Sequential(nn.Flatten(), nn.Linear(4, 8)),
+        nn.Sequential(nn.Flatten(2), nn.Linear(4, 8)),
         (DynamicResidualTree(8, 3, 2), DynamicResidualTree(8, 3, 2)),
         Transformer(8, view.objects, view.scores),
         InLay(8, view.objects, context_norm=True),

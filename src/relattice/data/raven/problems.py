@@ -43,8 +43,8 @@ class Problems:
 
     def __getitem__(self, index: slice | np.ndarray) -> "Problems":
         parts = (self.values, self.angles, self.targets, self.rules, self.counted)
-        offsets = None if self.offsets is None else self.offsets[index]
-        return Problems(self.configuration, *(part[index] for part in parts), offsets=offsets)
+        noise = () if self.offsets is None else (self.offsets,)
+        return Problems(self.configuration, *(part[index] for part in (*parts, *noise)))
 
     def in_slot(self, component: int, slot: int) -> Int[np.ndarray, "batch panels attributes"]:
         """`values` as the shape in this slot has them, if there is one."""

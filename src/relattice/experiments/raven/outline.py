@@ -21,10 +21,19 @@ from relattice.experiments.raven.settings import (
 )
 from relattice.training.schedule import Schedule
 
-CONTROL = Arm("candidates-only", "inlay")
-"""The Transformer with InLay, shown nothing of the question."""
+SHARED = "shared"
+"""The model whose rule network all attributes and regions share."""
+ON_PIXELS = Arm(SHARED, "pixels")
+"""With InLay, and with plain convolutions in place of the figures' measures."""
+CANDIDATES_ONLY = "candidates-only"
+"""With InLay, and shown nothing of the question: the shared model, or the paper's Transformer."""
+PREDICTORS = ("transformer", "relationnet", "lstm", "predinet")
+ON_FIGURES = {f"{name}-on-figures": name for name in PREDICTORS}
+"""The paper's models on the figures' measures, scoring one candidate at a time."""
+ALL_CANDIDATES = "all-candidates"
+"""The variant of those that has InLay and, as in the paper, reads all candidates at once."""
 PER_CANDIDATE = "transformer-per-candidate"
-"""The Transformer, scoring each candidate without seeing the others."""
+"""The paper's Transformer, scoring each candidate without seeing the others."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +42,17 @@ class RavenConfig(PanelConfig):
     """Kinds of answer set. Classic ones give the answer away."""
     transfers: tuple[Transfer, ...]
     """halves: Up-Down to Left-Right. grids: 3×3 to 2×2. nested: Out-InGrid to Out-InCenter."""
+    figures: bool
+    """Train the shared model, and give the paper's models the measures of a panel's figures.
+    Otherwise train only the paper's models, on pixels."""
+    noise: bool
+    """Let the shapes of a generated grid differ from each other, as official ones do."""
     all_models: bool
-    """Train the other predictors too, and not only the Transformer and its control."""
+    """Train more than the first model and its candidates-only control."""
     other_seeds: int
-    """Seeds of the other predictors and the control. The Transformer gets 3."""
+    """Seeds of the other models and the controls. The first model gets 3."""
     resolution: int
-    """Side of a panel in pixels, at most 160."""
+    """Side of a panel in pixels, at most 160. Figures are always measured at 160."""
     cells: int
     """Side of the encoder's last map, after averaging. At 1, positions are forgotten."""
     train_problems: int
@@ -46,7 +60,7 @@ class RavenConfig(PanelConfig):
     official_files: bool = False
     """Train and test on the splits of RAVEN/ and I-RAVEN/ in --data, not on generated problems."""
     development: bool = False
-    """Test on problems that are kept for choosing settings, and not on the test problems."""
+    """For choosing settings: test on the Center layout, or on the official validation split."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -61,47 +75,61 @@ class RavenConfig(PanelConfig):
 
     def runs(self, seeds: int | None) -> list[Run]:
         names = [setting.name for setting in self.settings]
-        runs = cross(paired("transformer"), names, seeds or 3)
-        runs += cross([CONTROL], names, seeds or self.other_seeds)
-        for model in ("relationnet", "lstm", "predinet", PER_CANDIDATE) if self.all_models else ():
-            runs += cross(paired(model), names, seeds or self.other_seeds)
-        return runs
+        if self.figures:
+            first, control = SHARED, Arm(SHARED, CANDIDATES_ONLY)
+            others = [ON_PIXELS, *paired(*ON_FIGURES)]
+            others += [Arm(model, ALL_CANDIDATES) for model in ON_FIGURES]
+        else:
+            first, control = PREDICTORS[0], Arm(CANDIDATES_ONLY, "inlay")
+            others = paired(*PREDICTORS[1:], PER_CANDIDATE)
+        arms = [control, *others] if self.all_models else [control]
+        runs = cross(paired(first), names, seeds or 3)
+        return runs + cross(arms, names, seeds or self.other_seeds)
 
 
 def cpu() -> RavenConfig:
     return RavenConfig(
-        Schedule(steps=2000, batch_size=32, learning_rate=3e-3, clip=1),
-        answers=get_args(Answers),
+        Schedule(steps=1000, batch_size=32, learning_rate=3e-3, clip=1),
+        answers=("unbiased",),
         transfers=get_args(Transfer),
+        figures=True,
+        noise=True,
         all_models=True,
-        other_seeds=1,
-        resolution=16,
-        widths=(16, 32),
+        other_seeds=3,
+        resolution=32,
+        widths=(16, 32, 32),
         cells=1,
-        dim=32,
+        dim=16,
         heads=4,
         symmetric_start=True,
-        train_problems=60_000,
+        train_problems=20_000,
         test_problems=2000,
     )
 
 
 def quick() -> RavenConfig:
     small = cpu()
-    schedule = replace(small.schedule, steps=400)
-    return replace(small, schedule=schedule, transfers=("grids",), all_models=False)
+    return replace(
+        small,
+        schedule=replace(small.schedule, steps=400),
+        transfers=("grids",),
+        all_models=False,
+        other_seeds=1,
+        train_problems=4000,
+        test_problems=1000,
+    )
 
 
 def gpu() -> RavenConfig:
     return replace(
         cpu(),
         schedule=Schedule(6000, 128, learning_rate=2e-3, clip=1, mixed_precision="bf16"),
-        other_seeds=3,
-        resolution=32,
+        answers=get_args(Answers),
+        resolution=80,
         widths=(32, 64, 128),
-        dim=128,
-        heads=16,
-        train_problems=300_000,
+        dim=64,
+        heads=8,
+        train_problems=100_000,
         test_problems=5000,
     )
 
@@ -111,7 +139,8 @@ def paper() -> RavenConfig:
         cpu(),
         # 250 epochs of RAVEN's 6,000 training problems, at the highest of the paper's rates.
         schedule=Schedule(46_875, 32, learning_rate=3e-4, decay=False, clip=1),
-        other_seeds=3,
+        answers=get_args(Answers),
+        figures=False,
         resolution=80,
         widths=(32, 32, 32),
         cells=10,

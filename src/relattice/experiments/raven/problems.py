@@ -1,13 +1,15 @@
 """The problems of a setting: generated, or read from the official files."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from relattice.data.raven import Problems, configurations, generate, read, render
+from relattice.data.raven import Problems, configurations, describe, generate, read, render
 from relattice.data.raven.archives import Split
 from relattice.data.raven.configurations import Configuration
+from relattice.data.raven.drawing import FULL_SIZE
 from relattice.experiments.harness.experiment import Data, Splits
 from relattice.experiments.raven.outline import RavenConfig
 from relattice.experiments.raven.settings import RavenSetting
@@ -21,8 +23,8 @@ TRANSFERS = {
 """What each trains on and tests on."""
 FOLDERS = {"classic": "RAVEN", "unbiased": "I-RAVEN"}
 TRAIN_SEED, IN_DISTRIBUTION_SEED, DEVELOPMENT_SEED, TEST_SEED = range(4)
-# Rendered at a time: 100 MB of floats at the paper's resolution.
-CHUNK = 250
+# Pixels of a panel times problems that are drawn at a time: 13 MB of floats, to stay in the cache.
+CHUNK = 8 * FULL_SIZE**2
 
 
 def read_files(config: RavenConfig, folder: Path | None) -> Data:
@@ -43,48 +45,54 @@ def read_files(config: RavenConfig, folder: Path | None) -> Data:
                 pictures = read(place, configuration.name, split, config.resolution, limit)
                 data[f"{setting.name}, {name}"] = pictures.panels
                 data[f"{setting.name}, {name}, targets"] = pictures.targets
+                if config.figures:
+                    full = read(place, configuration.name, split, FULL_SIZE, limit).panels
+                    data[f"{setting.name}, {name}, figures"] = describe(full)
     return data
 
 
-def splits(config: RavenConfig, setting: RavenSetting, data: Data) -> Splits:
-    """The same for every model and seed."""
+def splits(config: RavenConfig, setting: RavenSetting, data: Data, *, figures: bool) -> Splits:
+    """The same problems for every model and seed, as pictures or as their figures' measures."""
     official = {
-        name: examples(configuration, data[key], data[f"{key}, targets"])
-        for name, (configuration, _) in _files(config, setting).items()
+        name: examples(layout, data[f"{key}, figures" if figures else key], data[f"{key}, targets"])
+        for name, (layout, _) in _files(config, setting).items()
         if (key := f"{setting.name}, {name}") in data
     }
     if config.official_files:
         return Splits(official["train"].draw, official["in distribution"], official["test"])
 
-    (source, target), answers = TRANSFERS[setting.transfer], setting.answers
-    pool = generate(source.name, config.train_problems, answers, TRAIN_SEED)
+    def shown(problems: Problems) -> Examples:
+        size = FULL_SIZE if figures else config.resolution
+        step = CHUNK // size**2
+        chunks = (render(problems[at : at + step], size) for at in range(0, len(problems), step))
+        panels = np.concatenate(list(map(describe, chunks) if figures else chunks))
+        return examples(problems.configuration, panels, problems.targets)
 
-    def draw(count: int, generator: torch.Generator) -> Examples:
-        chosen = torch.randint(len(pool), (count,), generator=generator)
-        return _drawn(pool[chosen.numpy()], config.resolution)
+    (source, target), answers = TRANSFERS[setting.transfer], setting.answers
+    if config.development:
+        target = configurations.CENTER
+    generated = partial(generate, noise=config.noise)
+    pool = generated(source.name, config.train_problems, answers, TRAIN_SEED)
+
+    def draw_pictures(count: int, generator: torch.Generator) -> Examples:
+        return shown(pool[torch.randint(len(pool), (count,), generator=generator).numpy()])
 
     count, seed = config.test_problems, DEVELOPMENT_SEED if config.development else TEST_SEED
-    familiar = generate(source.name, (count + 1) // 2, answers, IN_DISTRIBUTION_SEED)
-    test = generate(target.name, count, answers, seed)
+    familiar = shown(generated(source.name, (count + 1) // 2, answers, IN_DISTRIBUTION_SEED))
+    test = shown(generated(target.name, count, answers, seed))
     further = official
     if answers == "classic":
-        without_leak = generate(target.name, count, "unbiased", seed)
-        further = {"unbiased answers": _drawn(without_leak, config.resolution)} | official
-    return Splits(
-        draw, _drawn(familiar, config.resolution), _drawn(test, config.resolution), further
-    )
+        without_leak = shown(generated(target.name, count, "unbiased", seed))
+        further = {"unbiased answers": without_leak} | official
+    # Measures are slow to take and small to keep, and pictures the other way round.
+    return Splits(shown(pool).draw if figures else draw_pictures, familiar, test, further)
 
 
 def examples(configuration: Configuration, panels: np.ndarray, targets: np.ndarray) -> Examples:
-    """What a `RavenModel` takes, from uint8 `[batch, 16, height, width]`."""
+    """What the models take, from uint8 `[batch, 16, height, width]` or from `describe`."""
     branches = torch.tensor(configuration.branches).expand(len(panels), -1, -1)
-    return Examples((torch.from_numpy(panels)[:, :, None], branches), torch.from_numpy(targets))
-
-
-def _drawn(problems: Problems, size: int) -> Examples:
-    chunks = (problems[start : start + CHUNK] for start in range(0, len(problems), CHUNK))
-    panels = np.concatenate([render(chunk, size) for chunk in chunks])
-    return examples(problems.configuration, panels, problems.targets)
+    shown = panels[:, :, None] if panels.dtype == np.uint8 else panels
+    return Examples((torch.from_numpy(shown), branches), torch.from_numpy(targets))
 
 
 def _files(

@@ -7,8 +7,7 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 
 from relattice.lattice.shapes import expect_shape
-
-CONTEXT = CANDIDATES = 8
+from relattice.models.raven.encoders import CANDIDATES, CONTEXT
 
 
 class View(Enum):
@@ -77,15 +76,13 @@ class RavenModel(nn.Module):
 
     def forward(
         self,
-        panels: Float[Tensor, "batch 16 1 height width"],
+        panels: Float[Tensor, "batch 16 ..."],
         branches: Int[Tensor, "batch branches depth"],
     ) -> Float[Tensor, "batch 8"]:
-        """`panels` are in [0, 1], on white. `branches` are the labels of their structure."""
-        expect_shape("panels", panels, "batch", CONTEXT + CANDIDATES, 1, "height", "width")
+        """`panels` are as the encoder takes them. `branches` are the labels of their structure."""
+        objects = self.encoder(panels)
         if self.view is View.CANDIDATES_ONLY:
-            panels = panels[:, CONTEXT:]
-        # As ink, so that the zeros that convolutions pad with are more background.
-        objects = self.encoder(1 - panels.flatten(0, 1)).unflatten(0, panels.shape[:2])
+            objects = objects[:, CONTEXT:]
         objects = self.tree_before(objects, branches)
         if self.view is View.PER_CANDIDATE:
             context = objects[:, None, :CONTEXT].expand(-1, CANDIDATES, -1, -1)
