@@ -132,7 +132,8 @@ def fit(
     atlas: Numbers,
     obstacles: Numbers,
 ) -> None:
-    """Give each sprite its best turn and place on its anchor, at its scale, or no copies."""
+    """Give each sprite its best turn and place on its anchor, at its scale. In place of its
+    copies, leave the score of that fit: 0 for none."""
     for number in range(len(sprites)):
         sprite, anchor = sprites[number], anchors[number]
         own = sprite[HEIGHT] * scales[number], sprite[WIDTH] * scales[number]
@@ -154,4 +155,4 @@ def fit(
                     if score > best:
                         best, found = score, (turn, sprite[TOP], sprite[LEFT], height, width)
         sprite[TURN], sprite[TOP], sprite[LEFT], sprite[HEIGHT], sprite[WIDTH] = found
-        sprite[COPIES] = best > 0
+        sprite[COPIES] = best

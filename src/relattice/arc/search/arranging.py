@@ -4,10 +4,10 @@ Each placement is tried on every object, and on every couple of objects. For tho
 of what is missing, a `Chooser` finds the words that pick the right objects and partners.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -28,10 +28,14 @@ from relattice.arc.search.leads import Lead, Trial, best_leads, placement_bits, 
 
 MORE_GROUPINGS = (Grouping.FIGURE, Grouping.NEST, Grouping.CELL, Grouping.FOREGROUND)
 MOST_ACTS, LEAST_ACT_BITS = 5, 8.0
-WORST_ACT, WORST_ESTIMATE = 60.0, 85.0
+WORST_ACT, WORST_ESTIMATE = 60.0, 75.0
 """Bits, with the guess at what must follow. Nothing less promising is pursued."""
 RIVAL_BITS = 8.0
+"""Past the shortest complete draft, within which others are still sought."""
+STEADY_BITS = 15.0
+"""For the hope that what remains can be drawn at the price of what was."""
 TRIALS_A_LEAD = 12
+"""Trials that are judged again after the first act, for each lead that the effort allows."""
 LEADS_A_DRAFT = 6
 """The beam is one draft wider for each so many leads that the effort allows."""
 ROLES = ((False, False), (True, False), (False, True))
@@ -61,6 +65,7 @@ class ArrangementSearch:
         self.demos, self.budget, self.effort = demos, budget, budget.effort
         self.grids, self.targets = stacked([s.grid for s in demos.scenes]), stacked(demos.targets)
         self.backgrounds = np.array([scene.background for scene in demos.scenes])[:, None, None]
+        self.tried: list[Trial] = []
         groupings = demos.distinct(
             [*demos.groupings, *MORE_GROUPINGS], lambda scene, each: segments(scene, each).labels
         )
@@ -74,14 +79,15 @@ class ArrangementSearch:
         """The drafts that were reached, finished or not, the most promising first."""
         level = [Draft((), 0, self.grids, self.demos.errors)]
         found = self._erased(level[0])
-        tried = self.tried = list(trials(self.choosers, self.effort, most_bits - Act.BITS))
+        tried = self.tried = list(
+            self._in_time(trials(self.choosers, self.effort, most_bits - Act.BITS))
+        )
         for _ in range(MOST_ACTS):
             children: list[Draft] = []
             for draft in level:
                 judge = Judge(self.grids, self.backgrounds, self.targets, draft.canvas)
-                leads, alive = best_leads(
-                    self._kept(tried, draft), judge, draft.acts, self.effort.leads
-                )
+                kept = self._in_time(self._kept(tried, draft))
+                leads, alive = best_leads(kept, judge, draft.acts, self.effort.leads)
                 tried = tried if draft.acts else alive
                 children += self._drawn(draft, leads, judge.pending, most_bits - draft.bits)
             beam: dict[bytes, Draft] = {}
@@ -114,16 +120,16 @@ class ArrangementSearch:
             if (chooser.objects.grouping, chooser.anchored) == (act.choosing.grouping, anchored):
                 couples, sprites = staged(chooser.objects, act.choosing, act.borrows, act.placement)
                 rows = chooser.numbers[couples.sources, couples.anchors]
-                for trial in self.tried:
-                    if (
-                        trial.chooser is chooser
-                        and trial.placement != act.placement
-                        and (np.array_equal(trial.sprites[rows, TOP:DOWN], sprites[:, TOP:DOWN]))
-                    ):
+                for trial in (each for each in self.tried if each.chooser is chooser):
+                    same = np.array_equal(trial.sprites[rows, TOP:DOWN], sprites[:, TOP:DOWN])
+                    if same and trial.placement != act.placement:
                         yield replace(act, placement=trial.placement)
 
     def _performed(self, acts: tuple[Act, ...]) -> Numbers:
         return performed(acts, self.grids, partial(objects_of, self.demos))
+
+    def _in_time(self, tried: Iterable[Trial]) -> Iterator[Trial]:
+        return takewhile(lambda _: not self.budget.late, tried)
 
     def _kept(self, tried: list[Trial], draft: Draft) -> list[Trial]:
         """After the first act: those that did best at first, and those like an act so far."""
@@ -138,10 +144,12 @@ class ArrangementSearch:
         return estimate(draft.bits, draft.errors, self.demos.errors)
 
     def _promise(self, draft: Draft) -> float:
-        """An estimate for which it matters little what is yet to be erased: one act does that."""
+        """An estimate that leaves all erasing to one act. A cheap start may go on as cheaply."""
         stale = self._stale(draft.canvas).sum()
         errors, whole = draft.errors - stale, self.demos.errors - self._stale(self.grids).sum()
-        return estimate(draft.bits + LEAST_ACT_BITS * bool(stale), errors, whole)
+        share = 1 - errors / max(whole, 1)
+        guess = estimate(draft.bits + LEAST_ACT_BITS * bool(stale), errors, whole)
+        return min(guess, STEADY_BITS + draft.bits / share) if share > 0 else guess
 
     def _stale(self, canvas: Numbers) -> Flags:
         return (

@@ -30,7 +30,9 @@ LEAST_SHARE = 0.1
 """Of the missing cells, for an act to be worth its words."""
 MOST_DOUBTED_SPRITES, DOUBT = 3, 0.5
 """Where sound sprites are rare, picking them costs this share of the surprise at a few of them."""
-JUDGED_FOR_A_LEAD, COLOURED_FOR_A_LEAD, SIBLING_BITS = 20, 2, 2.0
+JUDGED_FOR_A_LEAD, COLOURED_FOR_A_LEAD = 20, 2
+"""Of the best trials, so many are compared for each lead, and so many tried in every ink."""
+SIBLING_BITS = 2.0
 
 Item = TypeVar("Item")
 
@@ -84,7 +86,7 @@ def placement_bits(grouping: Grouping, placement: Placement, earlier: tuple[Act,
 
 
 def best_leads(
-    tried: list[Trial], judge: Judge, earlier: tuple[Act, ...], count: int
+    tried: Iterable[Trial], judge: Judge, earlier: tuple[Act, ...], count: int
 ) -> tuple[list[Lead], list[Trial]]:
     """The most promising, and the trials that put anything right, best first."""
     judged = []

@@ -43,6 +43,7 @@ MOVES = [
     (Travel(Course.TOWARDS, Stop.PAST), "...2..13", ".132...."),
     (Travel(Course.TOWARDS, Stop.MIRRORED, mirrored=True), "13.2....", "...2.31."),
     (Travel(Course.TOWARDS, Stop.ENTRY), "1.222", "..122"),
+    (Travel(Course.TOWARDS, Stop.FAR), "11.222", "...211"),
     (Travel(Course.AWAY, Stop.EXTENT), "..11.2", "11...2"),
     (Aligned(ANCHOR, Span.CENTRE, Span.CENTRE), "1.222", "..212"),
     (Aligned(ANCHOR, Span.END, Span.KEEP), "1.2 ..2", "..2 1.2"),

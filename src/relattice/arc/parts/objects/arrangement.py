@@ -32,6 +32,7 @@ GROUPING_BITS = {
     Grouping.CELL: 2.5,
     Grouping.FOREGROUND: 1.5,
     Grouping.ROOM: 1.5,
+    Grouping.PANEL: 1.0,
 }
 """Beyond their usual price: these are seldom the things that move, and they fit by accident."""
 

@@ -12,11 +12,11 @@ from relattice.arc.parts.objects.quantities import MIXED
 from relattice.arc.scene import fitting
 from relattice.arc.scene.objects import Objects
 from relattice.arc.scene.scene import Flags, Numbers
-from relattice.arc.scene.sprites import CORNER, EXTENTS, unmoved
+from relattice.arc.scene.sprites import COPIES, CORNER, EXTENTS, unmoved
 from relattice.arc.scene.steps import Choice
 from relattice.lattice import DIHEDRAL
 
-MOST_SNUG_CELLS, SNUG_EXCESS = 40, 5
+MOST_SNUG_CELLS, SNUG_EXCESS = 40, 8
 """An object is fitted into another only if it is small, and not many times the size of the gaps."""
 
 
@@ -150,4 +150,8 @@ class Fitted(Placement):
             objects.atlas,
             couples.obstacles,
         )
+        scores, best = sprites[:, COPIES], np.ones(objects.count, np.int64)
+        if self.fit is Fit.FLUSH:  # of several anchors, only those that it fits best
+            np.maximum.at(best, couples.sources, scores)
+        sprites[:, COPIES] = scores >= best[couples.sources]
         return sprites

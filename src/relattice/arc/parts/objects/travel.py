@@ -52,6 +52,7 @@ class Stop(Choice):
     LEVEL = "until it is level with {}", 2.5
     PAST = "to just past {}", 3
     MIRRORED = "to as far past {} as it was short", 2.5
+    FAR = "until it reaches the far side of {}", 3
     WALL = "to the far side within {}", 3.5
     ENTRY = "to just within {}", 3
     GAP = "by the distance between them", 3.5
@@ -122,8 +123,8 @@ def _offsets(couples: Couples, way: Direction, length: Length) -> Numbers:
             return steps * (near + far - rear - front)
         case Stop.ENTRY:
             return steps * (near - rear)
-        case Stop.WALL:
-            return steps * (far - 1 - front)
+        case Stop.FAR | Stop.WALL:
+            return steps * (far - front - (length is Stop.WALL))
 
 
 class Travel(Placement):
@@ -176,7 +177,11 @@ class Travel(Placement):
             return
         given = (Pointer.MARK, Pointer.TIP, Pointer.OPENING)
         shown = [Anchors(way) for way in ways if isinstance(way, Pointed) and way.pointer in given]
-        yield from cls._each([*Course], [1, 2, *Stop, *counts[:1], *map(Anchors, counts[:2])])
+        plain: list[Length] = [1, 2, *FREE_STOPS, *counts[:1], *map(Anchors, counts[:2])]
+        yield from cls._each([Course.TOWARDS, Course.STRAIGHT_TOWARDS], [*plain, *ANCHORED_STOPS])
+        yield from cls._each(
+            [Course.AWAY, Course.OUTWARDS], [*plain, Stop.PAST, Stop.WALL, Stop.GAP]
+        )
         yield from cls._each(shown, [1, *FREE_STOPS[:3]])
         yield from (cls(side, Anchors(count)) for side, count in product(sides, counts))
 
