@@ -14,7 +14,14 @@ from relattice.arc.parts.layouts.formations import Course, Queue
 from relattice.arc.parts.layouts.glyphs import Dot
 from relattice.arc.parts.layouts.layout import Layout
 from relattice.arc.parts.layouts.listing import Listing
-from relattice.arc.parts.selection import Coloured, Extreme, Foreground, Richest, Selection
+from relattice.arc.parts.selection import (
+    Coloured,
+    Extreme,
+    Foreground,
+    Outlined,
+    Richest,
+    Selection,
+)
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.steps import Axis
 from relattice.arc.scene.traits import Trait
@@ -36,6 +43,7 @@ EXAMPLES = [
     (Crop(Coloured(2), margin=-1), "222. 212. 2223", "1"),
     (Crop(Extreme(OBJECT, Trait.SIZE)), "1.223.44", "223"),
     (Crop(Extreme(OBJECT, Trait.SIZE, least=True)), "1.223.44", "1"),
+    (Crop(Outlined()), "2.2.. 22223 .2122 32222 2..2.", "222 212 222"),
     (Crop(Richest(OBJECT, 2)), "1211.223", "223"),
     (widened(Fill.TILED, 7), "123", "1231231"),
     (widened(Fill.SCALED, 6), "123", "112233"),

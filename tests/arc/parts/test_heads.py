@@ -175,6 +175,7 @@ EXAMPLES = [
     (Sheet(0, 1), "1234", "34"),
     (Sheet(0, 1, mirrored=True), "1234", "43"),
     (Pile(), "1..23.", "13-"),
+    (Pile((1, 0)), "1.423.", "234"),
     (Stretched(Reduction.COMMONEST), "112344", "14"),
     (Stamp(LARGEST), "121...3..", "-----121-"),
     (Stamp(LARGEST, ink=True), "121...3..", "-----333-"),

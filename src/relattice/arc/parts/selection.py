@@ -4,7 +4,8 @@ from relattice.arc.grids import COLOURS, Colour
 from relattice.arc.parts.base import Part
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
-from relattice.arc.scene.scene import Flags, Numbers, Scene, memoized
+from relattice.arc.scene.rectangles import largest_outline
+from relattice.arc.scene.scene import NOWHERE, Flags, Numbers, Scene, memoized
 from relattice.arc.scene.segments import Segments, segments
 from relattice.arc.scene.traits import Trait, trait
 
@@ -96,6 +97,21 @@ class Richest(Selection):
     def find(self, scene: Scene) -> tuple[Segments, int] | None:
         values = segments(scene, self.grouping).histogram[:, self.colour]
         return _best(scene, self.grouping, -values if self.least else values)
+
+
+class Outlined(Selection):
+    BITS = 5
+
+    def __str__(self) -> str:
+        return "the largest rectangle that one colour outlines"
+
+    def find(self, scene: Scene) -> tuple[Segments, int] | None:
+        box = largest_outline(scene)
+        if box is None:
+            return None
+        labels = scene.everywhere(NOWHERE)
+        labels[box[0] : box[2] + 1, box[1] : box[3] + 1] = 0
+        return Segments(scene, labels), 0
 
 
 @memoized

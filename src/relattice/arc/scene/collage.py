@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from relattice.arc.grids import MAX_SIDE
-from relattice.arc.scene.scene import NOWHERE, Index, Numbers
+from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers
 from relattice.arc.scene.templates import press
 
 Pictures = Sequence[Index]
@@ -48,18 +48,24 @@ def table(pictures: Pictures, places: Numbers, gap: int, halves: Numbers | int) 
 
 
 def aligned_places(boxes: Numbers) -> Numbers:
-    """[boxes, 2]: the row and column of each box, where boxes that are abreast share one."""
-    return np.stack([_bands(boxes[:, axis], boxes[:, axis + 2]) for axis in (0, 1)], 1)
+    """[places, 3]: a box's number with a row and a column that it lies in, in order of the boxes.
+
+    Boxes that are abreast share a line, and a large one may lie in several.
+    """
+    rows, columns = (_lines(boxes[:, axis], boxes[:, axis + 2]) for axis in (0, 1))
+    return np.argwhere(rows[:, :, None] & columns[:, None])
 
 
-def _bands(starts: Numbers, ends: Numbers) -> Numbers:
-    """A span opens a new band if its middle is past the band's first span."""
-    bands, band, reach = np.zeros(len(starts), np.int64), -1, -1
-    for span in np.argsort(starts + ends, kind="stable").tolist():
-        if starts[span] + ends[span] > 2 * reach:
-            band, reach = band + 1, ends[span]
-        bands[span] = band
-    return bands
+def _lines(starts: Numbers, ends: Numbers) -> Flags:
+    """[spans, lines]. From the shortest span on, each that meets no line adds one at its middle."""
+    middles: list[float] = []
+    for start, end in sorted(
+        zip(starts.tolist(), ends.tolist(), strict=True), key=lambda s: s[1] - s[0]
+    ):
+        if not any(start <= middle <= end for middle in middles):
+            middles.append((start + end) / 2)
+    lines = np.sort(middles)
+    return (starts[:, None] <= lines) & (lines <= ends[:, None])
 
 
 def rough_places(boxes: Numbers) -> Numbers:

@@ -8,7 +8,14 @@ from msgspec import Meta
 
 from relattice.arc.parts.base import Frame
 from relattice.arc.parts.measures.objects import traits_of
-from relattice.arc.parts.selection import Coloured, Extreme, Foreground, Richest, Selection
+from relattice.arc.parts.selection import (
+    Coloured,
+    Extreme,
+    Foreground,
+    Outlined,
+    Richest,
+    Selection,
+)
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.motions import crossed
@@ -27,7 +34,7 @@ class Same(Frame):
 
 
 def selections(demos: Demonstrations) -> Iterator[Selection]:
-    yield Foreground()
+    yield from (Foreground(), Outlined())
     yield from map(Coloured, demos.colours)
     for grouping in demos.groupings:
         for least in (False, True):

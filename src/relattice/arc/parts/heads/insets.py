@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 
 from relattice.arc.parts.base import Head
-from relattice.arc.parts.selection import Foreground, Selection, landmarks
+from relattice.arc.parts.selection import Extreme, Foreground, Selection, landmarks
 from relattice.arc.scene.demonstrations import Demonstrations
+from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.motions import filled
+from relattice.arc.scene.panels import panels
 from relattice.arc.scene.scene import NOWHERE, Index, Scene
 from relattice.arc.scene.steps import Choice
+from relattice.arc.scene.traits import Trait
+
+KEY_PANELS = [
+    Extreme(Grouping.PANEL, Trait.SIZE, least=True),
+    Extreme(Grouping.PANEL, Trait.COLOURS),
+]
+"""Where a key to another panel's colours is likely to be."""
 
 
 class Laid(Choice):
@@ -26,7 +35,10 @@ class Inset(Head):
 
     @classmethod
     def propose(cls, demos: Demonstrations) -> Iterator["Inset"]:
-        for selection in (Foreground(), *landmarks(demos.unframed)):
+        selections = [Foreground(), *landmarks(demos.unframed)]
+        if demos.framed and all(len(panels(scene.source)) > 1 for scene in demos.scenes):
+            selections += KEY_PANELS
+        for selection in selections:
             yield from (cls(selection, laid) for laid in Laid)
 
     def mask(self, scene: Scene) -> Index:

@@ -1,6 +1,8 @@
 """Heads that look past the frame, at parts of the layer's input that the canvas does not show."""
 
 from collections.abc import Iterator
+from itertools import islice
+from math import factorial, log2
 
 import numpy as np
 
@@ -19,6 +21,9 @@ from relattice.arc.scene.segments import Segments
 from relattice.arc.scene.sheets import MOST_SHEETS, layout, sheet, sheets
 from relattice.arc.scene.votes import Reduction, elected
 from relattice.lattice import Dihedral
+
+MOST_REORDERED, PILE_ORDERS = 6, 3
+"""The sheets in a pile whose order is sought, and the orders kept where several fit."""
 
 
 class Before(Head):
@@ -77,21 +82,50 @@ class Sheet(Head):
 
 
 class Pile(Head):
-    """All the input's sheets on top of each other, with the background see-through."""
+    """All the input's sheets on top of each other, with the background see-through.
 
+    `order` lists them from the top down, by their numbers in reading order, unless that is it.
+    """
+
+    order: tuple[LineNumber, ...] = ()
     BITS, READS_SOURCE = 6, True
 
     def __str__(self) -> str:
-        return "the first of the input's sheets with foreground here"
+        order = ", ".join(str(number + 1) for number in self.order)
+        return f"the first of the input's sheets{order and f' {order}'} with foreground here"
+
+    @property
+    def bits(self) -> float:
+        return self.BITS + log2(factorial(len(self.order)))
 
     @classmethod
     def propose(cls, demos: Demonstrations) -> Iterator["Pile"]:
-        if layout(demos.scenes):
+        if places := layout(demos.scenes):
             yield cls()
+            if 2 < len(places) <= MOST_REORDERED:
+                yield from map(cls, islice(_pile_orders(demos, places), PILE_ORDERS))
 
     def mask(self, scene: Scene) -> Index:
-        places = np.ndindex(*np.clip(sheets(scene), 1, MOST_SHEETS))
+        places = list(np.ndindex(*np.clip(sheets(scene), 1, MOST_SHEETS)))
+        places = [places[number] for number in self.order if number < len(places)] or places
         return first_foreground(scene.source, [sheet(scene, *place) for place in places])
+
+
+def _pile_orders(demos: Demonstrations, places: list[tuple[int, int]]) -> Iterator[tuple[int, ...]]:
+    """The other orders in which the sheets give the targets, wherever any has foreground."""
+    seen = [np.array([s.source.seen(sheet(s, *p)).ravel() for p in places]) for s in demos.scenes]
+    shows = np.hstack([each != s.background for each, s in zip(seen, demos.scenes, strict=True)])
+    wrong = shows & (np.hstack(seen) != np.hstack([target.ravel() for target in demos.targets]))
+
+    def orders(above: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        if len(above) == len(places):
+            yield above
+        hidden = shows[list(above)].any(0)
+        for number in range(len(places)):
+            if number not in above and not (wrong[number] & ~hidden).any():
+                yield from orders((*above, number))
+
+    return (order for order in orders(()) if order != tuple(sorted(order)))
 
 
 class Stretched(Head):

@@ -23,6 +23,7 @@ from relattice.arc.scene.joins import joined
 from relattice.arc.scene.objects import Objects
 from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene
 from relattice.arc.scene.segments import Segments
+from relattice.arc.scene.sequences import sequel
 from relattice.arc.scene.steps import CORNERS, Choice, Step
 
 Gap = Annotated[int, Meta(ge=0, le=2)]
@@ -100,8 +101,12 @@ class Table(Formation):
             offsets = boxes[:, :2] - boxes[:, :2].min(0)
             places = offsets // max(1, np.gcd.reduce(offsets.ravel()))
             return collage(items.pictures, places * (shapes_of(items.pictures).max(0) + self.gap))
-        places = aligned_places(boxes) if self.seating is Seating.ALIGNED else rough_places(boxes)
-        return table(items.pictures, places, self.gap, 0)
+        if self.seating is Seating.ROUGH:
+            return table(items.pictures, rough_places(boxes), self.gap, 0)
+        places = aligned_places(boxes)
+        if shapes_of(items.pictures).max() > 1:  # only a colour fills all the places that it spans
+            places = places[np.unique(places[:, 0], return_index=True)[1]]
+        return table([items.pictures[n] for n in places[:, 0]], places[:, 1:], self.gap, 0)
 
 
 def _lean(scene: Scene, index: Index) -> Numbers:
@@ -187,6 +192,16 @@ class Multiple(Formation):
             if self.tiled
             else first.repeat(count, 0).repeat(count, 1)
         )
+
+
+class Sequel(Formation):
+    BITS = 3
+
+    def __str__(self) -> str:
+        return "and show only the one that would come next"
+
+    def lay(self, items: Items) -> Index | None:
+        return sequel(items.scene, items.pictures)
 
 
 class Freedom(Choice):

@@ -82,7 +82,7 @@ def _glyphs(subsets: Subsets, goals: list[Goal]) -> Iterator[Glyph]:
     if objects.grouping in MIXED:
         yield Dot(mark=True)
     if objects.grouping is not Grouping.CELL:
-        yield from map(Cutout, (Cut.OWN, Cut.BOX, Cut.INSIDE, Cut.FILLED))
+        yield from map(Cutout, Cut)
     for length in subsets.quantities:
         if not isinstance(length, Clearance):
             yield from (Bar(length, stance) for stance in (Stance.UPRIGHT, Stance.SQUARE))
@@ -103,7 +103,7 @@ def leads(subsets: Subsets, goals: list[Goal]) -> Iterator[Lead]:
     counts = subsets.sums(np.ones((objects.count, 1), np.int64))
     sides = np.array([[*g.shape, *g.essence.shape, (min(g.shape) + 1) // 2] for g in goals])
     lined = (counts == sides).any(2).all(1)
-    spanned = (subsets.greatest(objects.extents) == [goal.shape for goal in goals]).any(2).all(1)
+    spare = [goal.shape for goal in goals] - subsets.greatest(objects.extents)
     several = (counts.max((1, 2)) > 1) & (counts.max((1, 2)) <= MOST_LAID)
     glyphs = list(_glyphs(subsets, goals))
     colours = np.array([glyph.colours(objects) for glyph in glyphs]) * foreground[objects.example]
@@ -118,7 +118,9 @@ def leads(subsets: Subsets, goals: list[Goal]) -> Iterator[Lead]:
         if own.tobytes() in seen or (isinstance(glyph, Bar | Replica) and not adds_up.any()):
             continue
         seen.add(own.tobytes())
-        rough = lined if isinstance(glyph, Dot) else spanned & isinstance(glyph, Cutout)
+        rough = lined & isinstance(glyph, Dot)
+        if isinstance(glyph, Cutout):
+            rough = (spare == 2 * glyph.cut.margin).any(2).all(1)
         alike = ((subsets.sums(own) > 0) == (known > 0)).all((1, 2)) & known.any()
         bits = subsets.bits + glyph.bits + objects.grouping.bits + OTHER_COLOURS_BITS * ~alike
         bits += np.where(adds_up, 0, np.where(rough, ROUGH_COUNT_BITS, OTHER_COUNT_BITS))

@@ -18,6 +18,7 @@ from relattice.arc.parts.layouts.formations import (
     Queue,
     Rings,
     Seating,
+    Sequel,
     Slots,
     Table,
 )
@@ -70,6 +71,8 @@ def formations(lead: Lead, goals: list[Goal]) -> Iterator[tuple[Formation, Itera
         if all(_hull(shapes) in (goal.shape, goal.inner) for shapes, goal in examples):
             corners = (Step(0, 0), *(() if even else CORNERS))
             yield from ((Heap(corner), orders) for corner in corners)
+        if isinstance(lead.glyph, Cutout) and min(map(len, lead.shapes)) > 1:
+            yield Sequel(), (Sorting.ALONG, Ranking(Own(Trait.SIZE), least=True), Sorting.BACK)
         if lead.glyph == Cutout():
             for fit, freedom in product(_fits(lead, goals), Freedom):
                 yield Assembly(fit, freedom), LARGEST_FIRST

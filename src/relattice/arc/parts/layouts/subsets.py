@@ -14,7 +14,7 @@ from relattice.arc.scene.objects import Objects
 from relattice.arc.scene.scene import Flags, Numbers
 
 MOST_COMPARED = 160
-"""Objects in all the examples. Past this, they are told apart by colour and size alone."""
+"""Objects in all the examples. Relating more takes too long."""
 SIZABLE = Built(Build.DOT, negated=True)
 PAIRED = 24
 """So many of the shortest properties are also tried two at a time."""
@@ -23,9 +23,10 @@ PAIRED = 24
 class Subsets:
     """Different subsets of a table of objects, the shortest description first."""
 
-    def __init__(self, objects: Objects) -> None:
+    def __init__(self, objects: Objects, related: bool) -> None:
+        """Unless `related`, the objects are told apart by colour and size alone."""
         self.objects = objects
-        related = objects.count <= MOST_COMPARED and objects.grouping is not Grouping.CELL
+        related &= objects.count <= MOST_COMPARED and objects.grouping is not Grouping.CELL
         self.quantities: list[Quantity] = options(objects, Quantity) if related else []
         singles = options(objects, Property) if related else [*Hued.options(objects), SIZABLE]
         held = np.array([drawn(objects), *(value(objects, each) for each in singles)])

@@ -84,17 +84,21 @@ def _resizable(trial: Trial, demos: Demonstrations) -> bool:
     return after.sized or turned or all(extents(after, axis) for axis in (0, 1))
 
 
-def _tables(demos: Demonstrations) -> Iterator[Objects]:
-    for grouping in dict.fromkeys([*demos.groupings, Grouping.COLOUR, Grouping.CELL]):
+def _tables(demos: Demonstrations) -> Iterator[Subsets]:
+    # Where each side of the output is a multiple of the input's, it is made of the whole input.
+    whole = not any(np.mod(target.shape, scene.shape).any() for scene, target in demos)
+    groupings = [Grouping.PIECE] if whole else demos.groupings
+    for grouping in dict.fromkeys([*groupings, Grouping.COLOUR, Grouping.CELL]):
         counts = [segments(scene, grouping).count for scene in demos.scenes]
         if 0 < sum(counts) <= 2 * MOST_RELATED:
-            yield objects_of(demos, grouping) or Objects(demos.scenes, grouping)
+            objects = objects_of(demos, grouping) or Objects(demos.scenes, grouping)
+            yield Subsets(objects, related=not whole)
 
 
 class Trials:
     def __init__(self, demos: Demonstrations) -> None:
         self.goals = [Goal(target, scene.background) for scene, target in demos]
-        self.tables = list(map(Subsets, _tables(demos)))
+        self.tables = list(_tables(demos))
         self.found: list[Trial] = []
         self.most_bits, self.drawings = inf, 0
 
