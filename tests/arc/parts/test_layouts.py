@@ -25,12 +25,12 @@ from relattice.arc.parts.layouts.formations import (
     Slots,
     Table,
 )
-from relattice.arc.parts.layouts.glyphs import Bar, Cut, Cutout, Dot, Glyph, Replica, Stance
+from relattice.arc.parts.layouts.glyphs import Bar, Cut, Cutout, Dot, Glyph, Replica, Stance, Tint
 from relattice.arc.parts.layouts.layout import Layout
 from relattice.arc.parts.layouts.listing import Listing, Ranking, Sorting
 from relattice.arc.parts.objects.properties import Hued
 from relattice.arc.parts.objects.quantities import Own
-from relattice.arc.parts.objects.standing import Covered, Odd
+from relattice.arc.parts.objects.standing import Covered, Middling, Odd, Remoteness
 from relattice.arc.parts.selection import Coloured
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.scene import Scene
@@ -57,7 +57,11 @@ EXAMPLES = [
     (LARGEST, Dot(), Queue(Course.DIAGONAL), THREE, "3.. .1. ..2"),
     (LARGEST, Dot(), Rings(), "11.2", "111 121 111"),
     (SMALLEST, Dot(), Rings(2), "11.2", "2222 2112 2112 2222"),
-    (OBJECTS, Dot(mark=True), ROW, FRAMED, "23"),
+    (OBJECTS, Dot(Tint.MARK), ROW, FRAMED, "23"),
+    (PIECES, Dot(Tint.CENTRE), ROW, FRAMED, "223"),
+    (Listing(PIECE, (Middling(SIZE),)), Cutout(), FIRST, THREE, "11"),
+    (Listing(PIECE, (), Ranking(Remoteness(), least=True)), Dot(), FIRST, THREE, "2"),
+    (Listing(PIECE, (Hued(1),)), Cutout(), Table(Seating.UNMOVED), "3.1.2.11", "1...11"),
     (PIECES, Bar(SIZE, Stance.UPRIGHT), Queue(Course.ROW, Flush.END), THREE, "..3 1.3 123"),
     (PIECES, Bar(SIZE, Stance.LEVEL), COLUMN, THREE, "11. 2.. 333"),
     (SMALLEST, Bar(SIZE, Stance.SQUARE), Heap(Step(1, -1)), THREE, "333 113 213"),

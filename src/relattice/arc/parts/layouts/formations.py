@@ -80,6 +80,7 @@ class Seating(Choice):
     ALIGNED = "in the rows and columns that they lie in", 0
     ROUGH = "in a full table, roughly as they lie", 1
     EXACT = "in the pattern that they form", 1
+    UNMOVED = "where they lie", 0
     LEANING = "each at the side or corner that it points to", 2
 
 
@@ -97,6 +98,8 @@ class Table(Formation):
             sides = 1 + np.array([_lean(items.scene, each) for each in items.pictures])
             places = np.stack([np.unique(side, return_inverse=True)[1] for side in sides.T], 1)
             return table(items.pictures, places, self.gap, sides)
+        if self.seating is Seating.UNMOVED:
+            return collage(items.pictures, boxes[:, :2])
         if self.seating is Seating.EXACT:
             offsets = boxes[:, :2] - boxes[:, :2].min(0)
             places = offsets // max(1, np.gcd.reduce(offsets.ravel()))

@@ -28,31 +28,49 @@ def picture(objects: Objects, glyph: Glyph, number: int) -> Index:
     return glyph.draw(objects, number)
 
 
-def _witness(objects: Objects, number: int, colours: Numbers) -> int:
-    """One of the object's cells that has its colour among `colours`."""
-    example = objects.example[number]
-    return objects.found[example].witness[number - objects.starts[example], colours[number]]
-
-
 def _cells_of(objects: Objects, colours: Numbers, cells: Numbers | int) -> Numbers:
     counts = np.zeros_like(objects.histogram)
     counts[np.arange(objects.count), colours] = cells
     return counts
 
 
+class Tint(Choice):
+    MAIN = "its colour", 0
+    MARK = "its rarest colour", 1.5
+    CENTRE = "the colour at its centre", 2
+
+
+@memoized
+def _tinted(objects: Objects, tint: Tint) -> Index:
+    """[objects]: a cell of its scene that has this colour of each."""
+    if tint is Tint.CENTRE:
+        rows, columns = (objects.boxes[:, :2] + objects.boxes[:, 2:]).T // 2
+        return rows * objects.grid_extents[:, 1] + columns
+    colours = objects.mark if tint is Tint.MARK else objects.colour
+    return objects.joined(lambda _, found: found.witness)[np.arange(objects.count), colours]
+
+
 class Dot(Glyph):
-    mark: bool = False
+    tint: Tint = Tint.MAIN
     BITS = 1
 
     def __str__(self) -> str:
-        return f"one cell of its {'rarest ' * self.mark}colour"
+        return f"one cell of {self.tint}"
 
     def draw(self, objects: Objects, number: int) -> Index:
-        colours = objects.mark if self.mark else objects.colour
-        return np.array([[_witness(objects, number, colours)]])
+        return _tinted(objects, self.tint)[number].reshape(1, 1)
 
     def colours(self, objects: Objects) -> Numbers:
-        return _cells_of(objects, objects.mark if self.mark else objects.colour, 1)
+        rows, columns = np.divmod(_tinted(objects, self.tint), objects.grid_extents[:, 1])
+        return _cells_of(objects, objects.grids[objects.example, rows, columns], 1)
+
+
+def dots(objects: Objects) -> list[Dot]:
+    """Those that differ on these objects."""
+    first: dict[bytes, Dot] = {}
+    for dot in map(Dot, Tint):
+        first.setdefault(dot.colours(objects).tobytes(), dot)
+    return list(first.values())
 
 
 class Stance(Choice):
@@ -75,7 +93,7 @@ class Bar(Glyph):
     def draw(self, objects: Objects, number: int) -> Index:
         length = self._lengths(objects)[number]
         shape = [1 if self.stance is thin else length for thin in (Stance.LEVEL, Stance.UPRIGHT)]
-        return np.full(shape, _witness(objects, number, objects.colour))
+        return np.full(shape, _tinted(objects, Tint.MAIN)[number])
 
     def colours(self, objects: Objects) -> Numbers:
         cells = self._lengths(objects) ** (1 + (self.stance is Stance.SQUARE))
@@ -105,7 +123,7 @@ class Cutout(Glyph):
         example = objects.example[number]
         scene = objects.scenes[example]
         if self.cut is Cut.FILLED:
-            return np.full(objects.extents[number], _witness(objects, number, objects.colour))
+            return np.full(objects.extents[number], _tinted(objects, Tint.MAIN)[number])
         if self.cut is Cut.OWN:
             segment = number - objects.starts[example]
             return _see_through(scene, cut_out(scene, objects.found[example], segment))
@@ -151,7 +169,7 @@ class Replica(Glyph):
         index = _original(objects.scenes[objects.example[number]], self.original)
         if not self.tinted:
             return index
-        return np.where(index == NOWHERE, NOWHERE, _witness(objects, number, objects.colour))
+        return np.where(index == NOWHERE, NOWHERE, _tinted(objects, Tint.MAIN)[number])
 
     def colours(self, objects: Objects) -> Numbers:
         kinds = objects.histogram.shape[1]

@@ -14,12 +14,13 @@ from relattice.arc.parts.layouts.glyphs import (
     Glyph,
     Replica,
     Stance,
+    dots,
     picture,
 )
 from relattice.arc.parts.layouts.likeness import Goal
 from relattice.arc.parts.layouts.listing import Order, in_order
 from relattice.arc.parts.layouts.subsets import Subsets
-from relattice.arc.parts.objects.quantities import MIXED, Clearance
+from relattice.arc.parts.objects.quantities import Clearance
 from relattice.arc.parts.selection import landmarks
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
@@ -78,9 +79,7 @@ class Lead:
 
 def _glyphs(subsets: Subsets, goals: list[Goal]) -> Iterator[Glyph]:
     objects = subsets.objects
-    yield Dot()
-    if objects.grouping in MIXED:
-        yield Dot(mark=True)
+    yield from dots(objects)
     if objects.grouping is not Grouping.CELL:
         yield from map(Cutout, Cut)
     for length in subsets.quantities:
@@ -104,17 +103,19 @@ def leads(subsets: Subsets, goals: list[Goal]) -> Iterator[Lead]:
     sides = np.array([[*g.shape, *g.essence.shape, (min(g.shape) + 1) // 2] for g in goals])
     lined = (counts == sides).any(2).all(1)
     spare = [goal.shape for goal in goals] - subsets.greatest(objects.extents)
-    several = (counts.max((1, 2)) > 1) & (counts.max((1, 2)) <= MOST_LAID)
+    most = counts.max((1, 2))
     glyphs = list(_glyphs(subsets, goals))
     colours = np.array([glyph.colours(objects) for glyph in glyphs]) * foreground[objects.example]
     cells = subsets.sums(colours.sum(2).T)
-    sizable = several[:, None] & cells.any(1)
+    # A single object is a pick, unless it is shown as a number.
+    least = [1 if isinstance(glyph, Bar) else 2 for glyph in glyphs]
+    sizable = (most[:, None] >= least) & (most[:, None] <= MOST_LAID) & cells.any(1)
     adding = (cells[:, None] == inks[..., None]).all(2).any(1) & sizable
     # One picture, as many times as high and as wide as there are objects.
     squared = ((cells * counts)[:, None] == inks[..., None]).all(2).any(1) & sizable
     adding |= squared & [isinstance(glyph, Replica) for glyph in glyphs]
     seen = set()
-    for glyph, own, adds_up in zip(glyphs, colours, adding.T, strict=True):
+    for glyph, own, adds_up, several in zip(glyphs, colours, adding.T, sizable.T, strict=True):
         if own.tobytes() in seen or (isinstance(glyph, Bar | Replica) and not adds_up.any()):
             continue
         seen.add(own.tobytes())

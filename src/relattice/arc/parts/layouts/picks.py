@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relattice.arc.parts.layouts.glyphs import Cut, Cutout, Dot, Glyph, picture
+from relattice.arc.parts.layouts.glyphs import Cut, Cutout, Dot, Glyph, dots, picture
 from relattice.arc.parts.layouts.likeness import RESHAPED, UNLIKE, Goal
 from relattice.arc.parts.layouts.listing import Listing
 from relattice.arc.parts.layouts.subsets import Subsets
-from relattice.arc.parts.objects.quantities import MIXED
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.objects import Objects
 
@@ -37,7 +36,7 @@ def picks(subsets: Subsets, goals: list[Goal]) -> Iterator[Pick]:
     scored: list[tuple[Glyph, NDArray[np.float64]]] = []
     if all(goal.essence.size == 1 for goal in goals):
         wanted = np.array([goal.essence.item() for goal in goals])[objects.example]
-        for dot in (Dot(), Dot(mark=True))[: 1 + (objects.grouping in MIXED)]:
+        for dot in dots(objects):
             scored.append((dot, np.where(dot.colours(objects).argmax(1) == wanted, 0, np.inf)))
         yield from _verdicts(subsets, goals)
     if any(goal.grid.size > 1 for goal in goals):

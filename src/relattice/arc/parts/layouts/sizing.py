@@ -61,7 +61,10 @@ def formations(lead: Lead, goals: list[Goal]) -> Iterator[tuple[Formation, Itera
     # Noise may break an object into several, which then share a place.
     if all(sum(h * w for h, w in shapes) <= 2 * goal.grid.size for shapes, goal in examples):
         for gap, seating in product(gaps, Seating):
-            if seating is not Seating.LEANING or isinstance(lead.glyph, Cutout):
+            shaped = isinstance(lead.glyph, Cutout)
+            # To leave all the objects where they lie is to crop.
+            unmoved = shaped and not gap and bool(lead.subsets.bits[lead.row])
+            if {Seating.LEANING: shaped, Seating.UNMOVED: unmoved}.get(seating, True):
                 yield Table(seating, gap), [Sorting.ALONG]
     if isinstance(lead.glyph, Dot):
         for core in (1, 2):
