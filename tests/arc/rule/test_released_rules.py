@@ -12,6 +12,7 @@ import pytest
 
 from relattice import arc
 from relattice.arc.parts.base import FAMILIES, Frame, Head, Measure
+from relattice.arc.rule.migrations import from_format_1
 
 TEXT = Path(__file__).with_name("released_rules.jsonl").read_text("utf-8")
 CASES = [json.loads(line) for line in TEXT.splitlines()]
@@ -31,8 +32,8 @@ def test_a_released_rule_opens_and_predicts_as_it_did(tmp_path, case):
 
 
 def test_every_released_family_is_among_them_and_still_exists():
-    names = set(re.findall(r'"type":"(\w+)"', TEXT)) - {"Dihedral"}
-    names = names - {"Tally"} | {"Layout"}  # which it migrates to
+    migrated = json.dumps([from_format_1(case["file"]["rule"]) for case in CASES])
+    names = set(re.findall(r'"type": "(\w+)"', migrated)) - {"Dihedral"}
     counts = {
         kind: sum(issubclass(FAMILIES[name], kind) for name in names) for kind in RELEASED_FAMILIES
     }

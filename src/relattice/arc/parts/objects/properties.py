@@ -175,6 +175,7 @@ class Partnered(Property):
         colours = [Such(Hued(colour)) for colour in common_colours(objects)]
         lists: list[tuple[Relationship, ...]] = [(Tied(tie),) for tie in Tie]
         lists += product(map(Tied, NEIGHBOURLY), [Tied(Tie.COLOUR), *colours])
+        lists += product([Tied(Tie.SHAPE)], colours)
         lists += product(map(Lying, SIDES), [Such(Built(Build.SPANNING)), *colours])
         return (cls(each, negated) for each, negated in product(lists, BOTH))
 
