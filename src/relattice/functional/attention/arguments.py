@@ -1,5 +1,7 @@
 """The `mask` and `valid` arguments of the attention ops: checks, and what both forms can do."""
 
+import math
+
 import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
@@ -8,6 +10,9 @@ from relattice.functional.modes import is_readable, without_autocast, working_dt
 from relattice.lattice import IndexMap, Mask, expect_shape
 from relattice.lattice.factored import StackedSum
 from relattice.lattice.mask import as_dtype
+
+# Up to so many values, a `gather` of each takes less time than numbering their rows.
+MAX_GATHERED = 2**13
 
 
 def mask_shape(mask: Mask | Tensor) -> tuple[int, ...]:
@@ -78,22 +83,21 @@ def gather_cells(
     The rows of all samples are numbered in one run. Whole rows then move by `index_select`, many
     times faster than an element-wise `gather`.
     """
-    *own, cells, dim = values.shape
-    if valid is None and _reads_only_cells(mask.index, cells):
-        table, chosen = values.flatten(0, -2), as_dtype(mask.index, torch.long)
-        if len(table) != cells:
-            chosen = chosen + torch.arange(0, len(table), cells, device="cpu").view(*own, 1, 1)
-        shape = *chosen.shape[:-2], chosen.shape[-2] * chosen.shape[-1]
-    else:
+    (*own, cells, dim), index = values.shape, mask.index
+    shape = *batch, index.shape[-2] * index.shape[-1], dim
+    if valid is not None or not _reads_only_cells(index, cells):
         # After a row of zeros, for "nothing".
         table = torch.cat([values.new_zeros(1, dim), values.flatten(0, -2)])
         numbers = torch.arange(1, table.shape[0], device=values.device).view(*own, cells)
-        chosen = mask.gather(numbers if valid is None else numbers * valid)
-        shape = tuple(chosen.shape)
-    output = table.index_select(0, chosen.flatten()).view(*shape, dim)
-    if len(shape) == len(batch) + 1 and shape[:-1] == batch:
-        return output
-    return output.expand(*batch, shape[-1], dim).contiguous()
+        chosen = mask.gather(numbers if valid is None else numbers * valid).expand(*shape[:-1])
+    elif math.prod(shape) <= MAX_GATHERED and tuple(own) == batch:
+        chosen = as_dtype(index, torch.long).reshape(*index.shape[:-2], shape[-2], 1)
+        return values.gather(-2, chosen.expand(*shape))
+    else:
+        table = values.flatten(0, -2)
+        starts = torch.arange(0, table.shape[0], cells, device="cpu").view(*own, 1, 1)
+        chosen = (starts + index).expand(*batch, -1, -1)
+    return table.index_select(0, chosen.flatten()).view(*shape)
 
 
 def _reads_only_cells(index: Tensor, cells: int) -> bool:

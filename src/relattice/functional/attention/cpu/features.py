@@ -60,7 +60,7 @@ def attention_on_cpu(
     plan = Plan(batch, transpose, groups * turns, turns)
     real = None if valid is None else repeating(valid.unsqueeze(-2), batch)
     operands = repeating(q, batch), repeating(k, batch), repeating(v, batch), rows, columns, real
-    if not torch.is_grad_enabled():
+    if not (torch.is_grad_enabled() and any([x.requires_grad for x in (q, k, v, rows, columns)])):
         return _forward(plan, None, *operands)
     kept = q.new_empty(samples * blocks, cells, BLOCK) if pairs <= MAX_STORED_PAIRS else None
     return _Attention.apply((plan, kept), *operands)
@@ -104,7 +104,11 @@ class _Attention(torch.autograd.Function):
             with torch.enable_grad(), without_autocast(gradient):
                 formula = partial(_formula, plan.transpose, real)
                 return None, *differentiable_gradients(formula, inputs, gradient), None
-        q, k, v, rows, columns = given = _for_kernel(plan, *inputs)
+        # Hooks on saved tensors may give them back with other strides.
+        q, k, v, real, kept = (
+            x if x is None else x.contiguous() for x in (*inputs[:3], real, kept)
+        )
+        rows, columns = repeating(inputs[3], plan.batch), repeating(inputs[4].mT, plan.batch)
         turns = (plan.turns,) * (plan.turns > 1)
         found: list[Any] = [
             q.new_empty(*plan.batch, *q.shape[-2:]),
@@ -113,23 +117,16 @@ class _Attention(torch.autograd.Function):
         ]
         learned = any(ctx.needs_input_grad[4:])
         found += [_sums_for(factor, plan) if learned else None for factor in (rows, columns)]
-        real, kept = (x if x is None else x.contiguous() for x in (real, kept))
-        _launch(plan, *given, real, gradient.contiguous(), kept, *found)
+        _launch(plan, q, k, v, rows, columns, real, gradient.contiguous(), kept, *found)
         return None, *found[:4], found[4].mT if learned else None, None
 
 
 def _forward(plan: Plan, kept: Tensor | None, *operands: Any) -> Tensor:
     q, k, v, rows, columns, real = operands
     output = q.new_empty(*plan.batch, q.shape[-2], v.shape[-1])
-    given = _for_kernel(plan, q, k, v, rows, columns)
-    _launch(plan, *given, real, output, kept, None, None, None, None, None)
-    return output
-
-
-def _for_kernel(plan: Plan, *inputs: Tensor) -> tuple[Tensor, ...]:
-    q, k, v, rows, columns = inputs
     factors = repeating(rows, plan.batch), repeating(columns.mT, plan.batch)
-    return q.contiguous(), k.contiguous(), v.contiguous(), *factors
+    _launch(plan, q, k, v, *factors, real, output, kept, None, None, None, None, None)
+    return output
 
 
 def _sums_for(factor: Tensor, plan: Plan) -> Tensor:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from relattice.functional.attention.cpu.features import BLOCK, ROOM_MATRICES
+from relattice.functional.attention.cpu.features import ROOM_MATRICES
 from relattice.functional.attention.cpu.softmax_loops import repeated, weigh, weigh_backward
 from relattice.functional.cpu.compiling import flags, kernel, part, tensor
 from relattice.functional.cpu.lanes import load, store, zeros
@@ -38,7 +38,8 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
     to_rows, to_columns = tensor(arguments, TO_ROWS), tensor(arguments, TO_COLUMNS)
     (samples, out_cells, _), scale = outputs.shape, 1 / np.sqrt(queries.shape[2])
     turns, backward = flags(arguments) // 2, len(to_q) > 0
-    groups, blocks = arguments[0] // turns, -(-out_cells // BLOCK)
+    size = tensor(arguments, ROOM).shape[2]
+    groups, blocks = arguments[0] // turns, -(-out_cells // size)
     lines = all_rows.shape[2], all_columns.shape[1]
     steps = (1, lines[0]) if flags(arguments) % 2 else (lines[1], 1)
 
@@ -50,7 +51,7 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
             k, v, real = repeated(keys, sample), repeated(values, sample), repeated(valid, sample)
             rows, columns = repeated(all_rows, sample), repeated(all_columns, sample)
             for block in range(turn, blocks, turns):
-                first, last = block * BLOCK, min((block + 1) * BLOCK, out_cells)
+                first, last = block * size, min((block + 1) * size, out_cells)
                 q, output = repeated(queries, sample)[first:last], outputs[sample][first:last]
                 powers = kept[sample * blocks + block] if len(kept) else room[POWERS]
                 _fill_tables(rows, columns, first, last, room[DOWN], room[ACROSS])
