@@ -47,7 +47,7 @@ class AttentionShape:
         rivals: dict[str, Callable[[], Tensor]] = {}
         if self.kind is Kind.TOKENS:
             tokens = torch.randint(VOCAB, (self.batch, self.side**2)).to(device)
-            rivals[OURS] = lambda: token_attention(tokens, q @ k.T / self.dim**0.5, v, mask)
+            rivals[OURS] = lambda: token_attention(tokens, _scores(q, k), v, mask)
         else:
             tokens = None
             rivals[OURS] = lambda: masked_attention(q, k, v, mask)
@@ -74,6 +74,11 @@ class AttentionShape:
         (weights,) = leaves([torch.rand(self.batch, 2)], device, dtype)
         terms = LatticeMask(*factors[:2]), LatticeMask(*factors[2:], transpose=True)
         return MaskSum(terms, weights), [*factors, weights]
+
+
+def _scores(q: Tensor, k: Tensor) -> Tensor:
+    """`q @ k.T` would wake all threads even for so small a table, and wait for a busy core."""
+    return (q.unsqueeze(1) * k).sum(-1) / q.shape[-1] ** 0.5
 
 
 def _embedded(formula: Callable[..., Tensor], qkv: list[Tensor], tokens: Tensor | None) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from relattice.functional.attention.arguments import dense_mask, mask_shape
 from relattice.functional.attention.banded import MAX_STORED_PAIRS
-from relattice.functional.attention.cpu.operands import loops, repeating
+from relattice.functional.attention.cpu.operands import loops, repeating, sums_for
 from relattice.functional.attention.softmax import masked_softmax
 from relattice.functional.cpu.launch import LANES, is_plain, launch, threads_for
 from relattice.functional.modes import differentiable_gradients, without_autocast
@@ -116,7 +116,8 @@ class _Attention(torch.autograd.Function):
             q.new_empty(*turns, *plan.batch, *v.shape[-2:]),
         ]
         learned = any(ctx.needs_input_grad[4:])
-        found += [_sums_for(factor, plan) if learned else None for factor in (rows, columns)]
+        sharing = math.prod(plan.batch), plan.threads, plan.turns
+        found += [sums_for(factor, *sharing) if learned else None for factor in (rows, columns)]
         _launch(plan, q, k, v, rows, columns, real, gradient.contiguous(), kept, *found)
         return None, *found[:4], found[4].mT if learned else None, None
 
@@ -127,13 +128,6 @@ def _forward(plan: Plan, kept: Tensor | None, *operands: Any) -> Tensor:
     factors = repeating(rows, plan.batch), repeating(columns.mT, plan.batch)
     _launch(plan, q, k, v, *factors, real, output, kept, None, None, None, None, None)
     return output
-
-
-def _sums_for(factor: Tensor, plan: Plan) -> Tensor:
-    """One for each thread that adds to the same matrix."""
-    shared = math.prod(factor.shape[:-2]) < math.prod(plan.batch)
-    copies = plan.threads if shared else plan.turns
-    return factor.new_zeros(*(copies,) * (copies > 1), *factor.shape)
 
 
 def _launch(plan: Plan, *tensors: Any) -> None:

@@ -10,7 +10,12 @@ import numpy as np
 from numpy import ndarray as Array
 
 from relattice.functional.attention.cpu.features import ROOM_MATRICES
-from relattice.functional.attention.cpu.softmax_loops import repeated, weigh, weigh_backward
+from relattice.functional.attention.cpu.softmax_loops import (
+    repeated,
+    sum_for,
+    weigh,
+    weigh_backward,
+)
 from relattice.functional.cpu.compiling import flags, kernel, part, tensor
 from relattice.functional.cpu.lanes import load, store, zeros
 from relattice.functional.cpu.launch import LANES
@@ -69,10 +74,8 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
                 multiply(gradient.T[: len(q)], k, to_q[sample][first:last], False)
                 if len(to_rows):
                     _build_mask_backward(room, lines, steps, real, len(valid) > 0, len(q))
-                    for_rows = repeated(to_rows, thread * len(all_rows) + sample % len(all_rows))
-                    for_columns = repeated(
-                        to_columns, thread * len(all_columns) + sample % len(all_columns)
-                    )
+                    for_rows = sum_for(to_rows, all_rows, sample, thread)
+                    for_columns = sum_for(to_columns, all_columns, sample, thread)
                     _add_tables(for_rows, for_columns, first, last, room[DOWN], room[TO_ACROSS])
 
 

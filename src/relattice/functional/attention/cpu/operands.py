@@ -17,6 +17,13 @@ def repeating(matrices: Tensor, batch: tuple[int, ...]) -> Tensor:
     return matrices.contiguous()
 
 
+def sums_for(matrices: Tensor, samples: int, threads: int, turns: int = 1) -> Tensor:
+    """Zeros for the gradient of `repeating` matrices: a copy for each thread that adds to the same
+    one, if so many `turns` share a sample. Autograd adds up the copies."""
+    copies = threads if math.prod(matrices.shape[:-2]) < samples else turns
+    return matrices.new_zeros(*(copies,) * (copies > 1), *matrices.shape)
+
+
 def _repeats(own: Sequence[int], batch: Sequence[int]) -> bool:
     first = next((axis for axis, size in enumerate(own) if size > 1), len(own))
     return math.prod(own) == math.prod(batch[len(batch) - len(own) + first :])

@@ -22,6 +22,12 @@ def repeated(stack: Array, number: int) -> Array:
     return stack[number % max(len(stack), 1)]
 
 
+@part
+def sum_for(sums: Array, stack: Array, number: int, thread: int) -> Array:
+    """Where a thread adds the gradient of `repeated(stack, number)`. See `sums_for`."""
+    return repeated(sums, thread * len(stack) + number % len(stack))
+
+
 @compiled_for(f"void({MATRIX}, {MATRIX}, {MATRIX}, int64, float32)")
 def weigh(logits: Array, mask: Array, weights: Array, queries: int, scale: float) -> None:
     """Turn `scale * logits` into their capped powers, and write the `weights`, which may take the

@@ -10,7 +10,7 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 from torch.nn.functional import pad
 
-from relattice.functional.attention.cpu.operands import loops, repeating
+from relattice.functional.attention.cpu.operands import loops, repeating, sums_for
 from relattice.functional.cpu.launch import LANES, is_plain, launch, threads_for
 from relattice.functional.modes import differentiable_gradients, without_autocast
 from relattice.lattice import LatticeMask, Mask, MaskSum
@@ -21,6 +21,8 @@ from relattice.lattice.shapes import Shape
 # In multiplications: about a millisecond. A thread that must wait for a busy core costs several,
 # and the whole op takes less than one on lattices of ARC's size.
 LEAST_WORK = 2**24
+# A weight of the softmax takes as long as so many multiplications.
+SOFTMAX_WORK = 32
 # The numbers of terms and of plain ones go to the kernel as two digits of this base.
 MOST_TERMS = 2**30
 # Rows of a thread's room that its softmax works in.
@@ -36,6 +38,7 @@ class Plan(NamedTuple):
     plain: int
     """The terms from this one on are transposed."""
     fill: bool
+    threads: int
     formula: Callable[..., Tensor]
 
 
@@ -67,7 +70,12 @@ def tokens_on_cpu(
     rows, columns, terms, plain = _in_one_stack(mask)
     if not is_plain(rows, columns):
         return None
-    plan = Plan(batch, mask.shapes, terms, plain, fill, formula)
+    (height, width), source = shapes = mask.shapes
+    samples, (vocab, dim) = math.prod(batch), values.shape
+    work = samples * height * width * vocab * (math.prod(terms) * max(source) + dim + SOFTMAX_WORK)
+    plan = Plan(
+        batch, shapes, terms, plain, fill, min(samples, threads_for(work, LEAST_WORK)), formula
+    )
     factors = as_dtype(rows, torch.float32), as_dtype(columns, torch.float32)
     operands = as_dtype(tokens, torch.long), as_dtype(queries, torch.long), valid, scores, values
     run = _Attention.apply if torch.is_grad_enabled() else _forward
@@ -107,51 +115,64 @@ class _Attention(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        """Autograd sums each result over the batch axes that its input lacks."""
         plan, operands = ctx.plan, ctx.saved_tensors
-        scores, values, rows, columns = inputs = operands[3:]
+        inputs = operands[3:]
         if torch.is_grad_enabled() or not is_plain(gradient, *inputs):
             with torch.enable_grad(), without_autocast(gradient):
                 formula = partial(_formula, plan, operands[:3])
                 return *[None] * 4, *differentiable_gradients(formula, inputs, gradient)
+        scores, values, rows, columns = given = _for_kernel(plan, *inputs)
+        samples, terms = math.prod(plan.batch), math.prod(plan.terms)
         found = (
-            scores.new_zeros(*plan.batch, *scores.shape[-2:]),
-            values.new_empty(*plan.batch, *values.shape) if ctx.needs_input_grad[5] else None,
-            rows.new_empty(*plan.batch, *plan.terms, *rows.shape[-2:]),
-            columns.new_empty(*plan.batch, *plan.terms, *columns.shape[-2:]),
+            sums_for(scores, samples, plan.threads),
+            sums_for(values, samples, plan.threads) if ctx.needs_input_grad[5] else None,
+            sums_for(rows, samples * terms, plan.threads),
+            sums_for(columns, samples * terms, plan.threads),
         )
-        _launch(plan, gradient.contiguous(), operands, found)
+        _launch(plan, gradient.contiguous(), *operands[:3], *given, *found)
         return None, None, None, None, *found
 
 
 def _forward(plan: Plan, *operands: Any) -> Tensor:
-    _, queries, _, _, values, _, _ = operands
-    output = values.new_empty(*plan.batch, queries.shape[-1], values.shape[1])
-    _launch(plan, output, operands, (None, None, None, None))
+    tokens, queries, valid, *inputs = operands
+    output = inputs[1].new_empty(*plan.batch, queries.shape[-1], inputs[1].shape[1])
+    _launch(plan, output, tokens, queries, valid, *_for_kernel(plan, *inputs), *[None] * 4)
     return output
 
 
-def _launch(plan: Plan, output: Tensor, operands: Sequence[Any], gradients: Sequence[Any]) -> None:
-    tokens, queries, valid, scores, values, rows, columns = operands
-    batch, ((height, width), source), (vocab, dim) = plan.batch, plan.shapes, values.shape
-    samples, terms, side = math.prod(batch), math.prod(plan.terms), max(source)
-    line = vocab * -(-width // LANES) * LANES
-    # The softmax takes as long as a product with 32 more features would.
-    work = samples * height * line * (terms * side + dim + 32)
-    threads = min(samples, threads_for(work, LEAST_WORK))
+def _for_kernel(plan: Plan, *inputs: Tensor) -> tuple[Tensor, ...]:
+    (scores, values, rows, columns), terms = inputs, plan.batch + plan.terms
+    factors = repeating(rows, terms), repeating(columns, terms)
+    return repeating(scores, plan.batch), values.contiguous(), *factors
+
+
+def _launch(plan: Plan, output: Tensor, *tensors: Any) -> None:
+    tokens, queries, valid, scores, *others = tensors
+    batch, ((height, width), source), vocab = plan.batch, plan.shapes, scores.shape[-1]
+    terms, side = math.prod(plan.terms), max(source)
     # After the softmax's rows come the mass, each term's moved planes, and one term's columns.
-    room = values.new_empty(threads, SOFTMAX_ROWS + height + terms * side + -(-side // vocab), line)
-    tensors = (
-        _as_grids(tokens, source, batch),
-        _as_grids(queries, (height, width), batch),
-        None if valid is None else _as_grids(valid, source, batch),
-        repeating(scores, batch),
-        values.contiguous(),
-        repeating(rows, batch + plan.terms),
-        repeating(columns, batch + plan.terms),
+    lines = SOFTMAX_ROWS + height + terms * side + -(-side // vocab)
+    room = output.new_empty(plan.threads, lines, vocab * -(-width // LANES) * LANES)
+    grids = _as_grids(tokens, source, batch)
+    asking = (
+        grids
+        if queries is tokens and source == (height, width)
+        else _as_grids(queries, (height, width), batch)
     )
+    real = None if valid is None else _as_grids(valid, source, batch)
     flags = (terms * MOST_TERMS + plan.plain) * 2 + plan.fill
-    launch(loops("tokens").attend, threads, flags, room, output, *tensors, *gradients)
+    launch(
+        loops("tokens").attend,
+        plan.threads,
+        flags,
+        room,
+        output,
+        grids,
+        asking,
+        real,
+        scores,
+        *others,
+    )
 
 
 def _as_grids(cells: Tensor, shape: Shape, batch: tuple[int, ...]) -> Tensor:

@@ -11,7 +11,12 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from relattice.functional.attention.cpu.softmax_loops import repeated, weigh, weigh_backward
+from relattice.functional.attention.cpu.softmax_loops import (
+    repeated,
+    sum_for,
+    weigh,
+    weigh_backward,
+)
 from relattice.functional.attention.cpu.tokens import MOST_TERMS, SOFTMAX_ROWS
 from relattice.functional.cpu.arithmetic import filled
 from relattice.functional.cpu.compiling import flags, kernel, part, share, tensor
@@ -32,16 +37,21 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
     outputs, values = tensor(arguments, OUTPUT), tensor(arguments, VALUES)[0]
     to_scores, to_values = tensor(arguments, TO_SCORES), tensor(arguments, TO_VALUES)
     all_queries, room = tensor(arguments, QUERIES, np.int64), tensor(arguments, ROOM)[first_thread]
-    (_, height, width), vocab = all_queries.shape, len(values)
+    all_scores, (_, height, width), vocab = (
+        tensor(arguments, SCORES),
+        all_queries.shape,
+        len(values),
+    )
     lines = room.reshape(len(room), vocab, room.shape[1] // vocab)
     powers, weights, gradient, to_share = lines[0], lines[1], lines[2], lines[3]
     mass, spare = room[SOFTMAX_ROWS : SOFTMAX_ROWS + height], room[SOFTMAX_ROWS + height :]
     backward, fill = len(to_scores) > 0, flags(arguments) % 2
 
     for sample in share(first_thread, last_thread, arguments, len(outputs)):
-        queries, scores = repeated(all_queries, sample), repeated(tensor(arguments, SCORES), sample)
+        queries, scores = repeated(all_queries, sample), repeated(all_scores, sample)
+        for_scores = sum_for(to_scores, all_scores, sample, first_thread)
         _clear(powers)  # Its padding must be finite, since gradients are summed across it.
-        _move_planes(arguments, sample, mass, spare, False)
+        _move_planes(arguments, sample, first_thread, mass, spare, False)
         for row in range(height):
             output, shown = (
                 outputs[sample][row * width : (row + 1) * width],
@@ -66,22 +76,25 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
                 for lane in range(0, width, LANES):
                     store(shown, token, lane, load(shown, token, lane) + load(to_share, 0, lane))
             if len(to_values):
-                multiply(weights, output, to_values[sample], row > 0)
+                multiply(weights, output, repeated(to_values, first_thread), True)
             for cell in range(width):
                 query = _within(queries[row, cell], vocab)
                 for token in range(vocab):
-                    to_scores[sample, query, token] += gradient[token, cell]
+                    for_scores[query, token] += gradient[token, cell]
         if backward:
-            _move_planes(arguments, sample, mass, spare, True)
+            _move_planes(arguments, sample, first_thread, mass, spare, True)
 
 
 @part
-def _move_planes(arguments: Any, sample: int, mass: Array, spare: Array, backward: bool) -> None:
+def _move_planes(
+    arguments: Any, sample: int, thread: int, mass: Array, spare: Array, backward: bool
+) -> None:
     """Write the `mass`, `[out_height, vocab * padded]`; or from its gradient, the factors'.
 
     Each term's planes, moved by its columns alone, stay in `spare` for the backward pass.
     """
     tokens, valid = tensor(arguments, TOKENS, np.int64), tensor(arguments, VALID, np.bool_)
+    all_rows, all_columns = tensor(arguments, ROWS), tensor(arguments, COLUMNS)
     terms, plain = divmod(flags(arguments) // 2, MOST_TERMS)
     vocab, side = tensor(arguments, VALUES).shape[1], max(tokens.shape[1:])
     padded = mass.shape[1] // vocab
@@ -91,16 +104,16 @@ def _move_planes(arguments: Any, sample: int, mass: Array, spare: Array, backwar
         if term >= plain:
             grid, real = grid.T, real.T
         (height, width), number = grid.shape, sample * terms + term
-        rows = repeated(tensor(arguments, ROWS), number)
-        columns = repeated(tensor(arguments, COLUMNS), number)
+        rows, columns = repeated(all_rows, number), repeated(all_columns, number)
         moved = spare[term * side : term * side + height]
         _clear(across)
         if backward:
-            multiply(mass, moved.T, tensor(arguments, TO_ROWS)[number], False)
+            to_rows = sum_for(tensor(arguments, TO_ROWS), all_rows, number, thread)
+            multiply(mass, moved.T, to_rows, True)
             multiply(rows.T[:height], mass, moved, False)
         else:
             _clear(moved)
-            _transpose(columns, across, len(columns), width)
+            _add_transposed(columns, across, len(columns), width)
         for lane in range(0, padded, LANES):
             for column in range(width):
                 line = load(across, column, lane)
@@ -114,7 +127,8 @@ def _move_planes(arguments: Any, sample: int, mass: Array, spare: Array, backwar
                         store(moved, row, place, load(moved, row, place) + line)
                 store(across, column, lane, line)
         if backward:
-            _transpose(across, tensor(arguments, TO_COLUMNS)[number], width, len(columns))
+            to_columns = sum_for(tensor(arguments, TO_COLUMNS), all_columns, number, thread)
+            _add_transposed(across, to_columns, width, len(columns))
         else:
             multiply(rows, moved, mass, term > 0)
 
@@ -161,7 +175,7 @@ def _clear(matrix: Array) -> None:
 
 
 @part
-def _transpose(source: Array, target: Array, rows: int, columns: int) -> None:
+def _add_transposed(source: Array, target: Array, rows: int, columns: int) -> None:
     for row in range(rows):
         for column in range(columns):
-            target[column, row] = source[row, column]
+            target[column, row] += source[row, column]
