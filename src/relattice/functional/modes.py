@@ -29,15 +29,15 @@ def is_exporting() -> bool:
     return torch.compiler._is_exporting_flag
 
 
+def is_observed() -> bool:
+    """True if `is_traced`, and also under `torch.jit.trace` and any dispatch mode."""
+    return is_traced() or torch._C._is_tracing() or torch._C._len_torch_dispatch_stack() > 0
+
+
 def is_readable(tensor: Tensor) -> bool:
     """Whether an op may choose its path by the tensor's values. On a GPU it would have to wait for
     them, and a tracer would record one path for all inputs."""
-    return (
-        not is_traced()
-        and tensor.is_cpu
-        and type(tensor) in (Tensor, torch.nn.Parameter)
-        and not (torch._C._is_tracing() or torch._C._len_torch_dispatch_stack())
-    )
+    return not is_observed() and tensor.is_cpu and type(tensor) in (Tensor, torch.nn.Parameter)
 
 
 def working_dtype(tensor: Tensor) -> torch.dtype:

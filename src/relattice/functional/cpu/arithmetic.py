@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 
-from relattice.functional.cpu.lanes import VECTOR, Lanes, LanesType, _repeat
+from relattice.functional.cpu.lanes import VECTOR, Lanes, LanesType, splat
 from relattice.functional.cpu.launch import LANES
 
 INTEGERS = ir.VectorType(cgutils.int32_t, LANES)
@@ -39,7 +39,7 @@ def filled(_: Any, value: types.Number) -> Any:
     """`value` in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _repeat(builder, arguments[0], LANES)
+        return splat(builder, arguments[0], LANES)
 
     return Lanes(types.float32), generate
 

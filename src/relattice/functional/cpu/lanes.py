@@ -107,7 +107,7 @@ def multiply_add(_: Any, factor: types.Float, x: LanesType, total: LanesType) ->
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         factor, x, total = arguments
-        factors, fused = _repeat(builder, factor, LANES), ["contract"]
+        factors, fused = splat(builder, factor, LANES), ["contract"]
         return builder.fadd(builder.fmul(factors, x, flags=fused), total, flags=fused)
 
     return Lanes(types.float32, Lanes, Lanes), generate
@@ -140,11 +140,11 @@ def _load_some(builder: Any, pointer: Any, count: Any, size: int) -> Any:
 
 def _first(builder: Any, count: Any, size: int) -> Any:
     """A mask of the first `count` out of `size` lanes."""
-    counts = _repeat(builder, builder.trunc(count, cgutils.int32_t), size)
+    counts = splat(builder, builder.trunc(count, cgutils.int32_t), size)
     return builder.icmp_signed("<", _numbers(range(size)), counts)
 
 
-def _repeat(builder: Any, value: Any, size: int) -> Any:
+def splat(builder: Any, value: Any, size: int) -> Any:
     empty = ir.Constant(ir.VectorType(value.type, size), None)
     first = builder.insert_element(empty, value, cgutils.int32_t(0))
     return builder.shuffle_vector(first, first, _numbers([0] * size))

@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from relattice.functional.modes import differentiable_gradients, is_traced, without_autocast
+from relattice.functional.modes import differentiable_gradients, is_observed, without_autocast
 
 # The kernels were designed for the vector registers of these, and timed on no others.
 INSTRUCTION_SETS = ("AVX2", "AVX512")
@@ -40,10 +40,8 @@ def is_plain(*tensors: Tensor) -> bool:
     """Whether a kernel may read these tensors' memory, unseen by PyTorch. Nothing may be tracing
     or recasting the operations that it stands for."""
     if (
-        is_traced()
+        is_observed()
         or not SUPPORTED
-        or torch._C._is_tracing()
-        or torch._C._len_torch_dispatch_stack()
         or torch._C._is_torch_function_mode_enabled()
         or torch.is_autocast_enabled("cpu")
     ):
@@ -55,11 +53,11 @@ def is_plain(*tensors: Tensor) -> bool:
 
 
 def formula_gradients(
-    formula: Callable[..., Tensor], inputs: Sequence[Tensor], gradient: Tensor
+    formula: Callable[..., Any], inputs: Sequence[Tensor], gradient: Tensor | Sequence[Tensor]
 ) -> list[Tensor | None]:
     """For a backward pass that its kernel cannot serve: one that will be differentiated in turn, or
     whose tensors are not plain."""
-    with torch.enable_grad(), without_autocast(gradient):
+    with torch.enable_grad(), without_autocast(inputs[0]):
         return differentiable_gradients(formula, inputs, gradient)
 
 

@@ -12,8 +12,7 @@ from relattice.functional.attention.arguments import dense_mask, mask_shape
 from relattice.functional.attention.banded import MAX_STORED_PAIRS
 from relattice.functional.attention.cpu.operands import loops, repeating, sums_for
 from relattice.functional.attention.softmax import masked_softmax
-from relattice.functional.cpu.launch import LANES, is_plain, launch, threads_for
-from relattice.functional.modes import differentiable_gradients, without_autocast
+from relattice.functional.cpu.launch import LANES, formula_gradients, is_plain, launch, threads_for
 from relattice.lattice import LatticeMask, Mask, MaskSum
 from relattice.lattice.mask import as_dtype, matmul
 
@@ -60,7 +59,7 @@ def attention_on_cpu(
     plan = Plan(batch, transpose, groups * turns, turns)
     real = None if valid is None else repeating(valid.unsqueeze(-2), batch)
     operands = repeating(q, batch), repeating(k, batch), repeating(v, batch), rows, columns, real
-    if not (torch.is_grad_enabled() and any([x.requires_grad for x in (q, k, v, rows, columns)])):
+    if not (torch.is_grad_enabled() and any(x.requires_grad for x in (q, k, v, rows, columns))):
         return _forward(plan, None, *operands)
     kept = q.new_empty(samples * blocks, cells, BLOCK) if pairs <= MAX_STORED_PAIRS else None
     return _Attention.apply((plan, kept), *operands)
@@ -101,9 +100,8 @@ class _Attention(torch.autograd.Function):
         """Autograd sums each result over the axes that its input lacks."""
         plan, (kept, *inputs, real) = ctx.plan, ctx.saved_tensors
         if torch.is_grad_enabled() or not is_plain(gradient, *inputs):
-            with torch.enable_grad(), without_autocast(gradient):
-                formula = partial(_formula, plan.transpose, real)
-                return None, *differentiable_gradients(formula, inputs, gradient), None
+            formula = partial(_formula, plan.transpose, real)
+            return None, *formula_gradients(formula, inputs, gradient), None
         # Hooks on saved tensors may give them back with other strides.
         q, k, v, real, kept = (
             x if x is None else x.contiguous() for x in (*inputs[:3], real, kept)

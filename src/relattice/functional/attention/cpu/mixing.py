@@ -11,8 +11,7 @@ from jaxtyping import Float
 from torch import Tensor
 
 from relattice.functional.attention.cpu.operands import loops
-from relattice.functional.cpu.launch import LANES, is_plain, launch, threads_for
-from relattice.functional.modes import differentiable_gradients, without_autocast
+from relattice.functional.cpu.launch import LANES, formula_gradients, is_plain, launch, threads_for
 
 # Every choice keeps a share of this much, so a gate never rounds to an exact 0 or 1 and masks
 # stay clear of the slow, imprecise floats next to zero.
@@ -55,8 +54,7 @@ class _Mix(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         (logits,) = ctx.saved_tensors
         if torch.is_grad_enabled() or not is_plain(logits, *gradients):
-            with torch.enable_grad(), without_autocast(logits):
-                return None, *differentiable_gradients(ctx.formula, [logits], gradients)
+            return None, *formula_gradients(ctx.formula, [logits], gradients)
         to_logits = logits.new_empty(*logits.shape)
         _launch(ctx.tables, logits, [each.contiguous() for each in gradients], to_logits)
         return None, to_logits

@@ -11,8 +11,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from relattice.functional.attention.cpu.operands import loops, repeating, sums_for
-from relattice.functional.cpu.launch import LANES, is_plain, launch, threads_for
-from relattice.functional.modes import differentiable_gradients, without_autocast
+from relattice.functional.cpu.launch import LANES, formula_gradients, is_plain, launch, threads_for
 from relattice.lattice import LatticeMask, Mask, MaskSum
 from relattice.lattice.factored import StackedSum
 from relattice.lattice.mask import as_dtype
@@ -118,9 +117,8 @@ class _Attention(torch.autograd.Function):
         plan, operands = ctx.plan, ctx.saved_tensors
         inputs = operands[3:]
         if torch.is_grad_enabled() or not is_plain(gradient, *inputs):
-            with torch.enable_grad(), without_autocast(gradient):
-                formula = partial(_formula, plan, operands[:3])
-                return *[None] * 4, *differentiable_gradients(formula, inputs, gradient)
+            formula = partial(_formula, plan, operands[:3])
+            return *[None] * 4, *formula_gradients(formula, inputs, gradient)
         scores, values, rows, columns = given = _for_kernel(plan, *inputs)
         samples, terms = math.prod(plan.batch), math.prod(plan.terms)
         found = (
