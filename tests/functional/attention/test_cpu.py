@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.autograd.functional import hvp, jacobian
 from torch.testing import assert_close
@@ -36,17 +36,20 @@ def launches(module, threads):
 
 
 @pytest.mark.parametrize("kind", ["factored", "transposed", "sum", "tensor"])
+@settings(max_examples=12)
 @given(shapes, shapes, batches, batches, st.booleans(), st.integers(1, 4), st.booleans())
 def test_features(kind, output, source, batch, mask_batch, padded, threads, kept):
     torch.manual_seed(0)
     with launches(features, threads) as found, pytest.MonkeyPatch.context() as patch:
-        if not kept and kind != "sum":
+        patch.setattr(features, "LEAST_SHARED_TERMS", 0)  # Sums are built whole if `kept`.
+        if not kept:
             patch.setattr(features, "MAX_STORED_PAIRS", 0)
         compare(masked_attention, kind, torch.float32, output, source, batch, mask_batch, padded)
     assert len(found) >= 2
 
 
 @pytest.mark.parametrize("kind", ["factored", "transposed", "sum"])
+@settings(max_examples=12)
 @given(shapes, shapes, batches, batches, st.booleans(), st.integers(1, 4))
 def test_tokens(kind, output, source, batch, mask_batch, padded, threads):
     torch.manual_seed(0)

@@ -10,7 +10,14 @@ from torch import Tensor
 
 from relattice.functional.attention.arguments import dense_mask, mask_shape
 from relattice.functional.attention.banded import MAX_STORED_PAIRS
-from relattice.functional.attention.cpu.operands import loops, repeating, sums_for
+from relattice.functional.attention.cpu.operands import (
+    Terms,
+    in_one_stack,
+    loops,
+    repeating,
+    sizes,
+    sums_for,
+)
 from relattice.functional.attention.softmax import masked_softmax
 from relattice.functional.cpu.launch import LANES, formula_gradients, is_plain, launch, threads_for
 from relattice.lattice import LatticeMask, Mask, MaskSum
@@ -22,11 +29,14 @@ BLOCK = 3 * LANES
 ROOM_MATRICES = 7
 # In multiplications: about 100 µs.
 LEAST_WORK = 2**22
+# The kernel adds up a mask's terms anew for each sample. From so many terms times samples that
+# share them, it is faster to build the whole matrix once.
+LEAST_SHARED_TERMS = 48
 
 
 class Plan(NamedTuple):
     batch: tuple[int, ...]
-    transpose: bool
+    terms: Terms
     threads: int
     turns: int
     """So many threads share a sample."""
@@ -43,20 +53,21 @@ def attention_on_cpu(
     """None if the kernel cannot take these. Any input that is not finite spoils the output."""
     (out_cells, dim), (cells, value_dim) = q.shape[-2:], v.shape[-2:]
     if not (
-        q.dtype is k.dtype is v.dtype is torch.float32
+        isinstance(mask, LatticeMask | MaskSum | Tensor)
+        and q.dtype is k.dtype is v.dtype is torch.float32
         and is_plain(q, k, v, *[valid] * (valid is not None))
         and all((*batch, out_cells, cells, dim, value_dim))
     ):
         return None
-    rows, columns, transpose = _factors(mask, q)
-    if rows is None or not is_plain(rows, columns):
-        return None
     samples, blocks = math.prod(batch), -(-out_cells // BLOCK)
+    rows, columns, terms = _factors(mask, samples)
+    if not is_plain(rows, columns):
+        return None
     pairs = samples * out_cells * cells
     threads = threads_for(pairs * (dim + value_dim + LANES), LEAST_WORK)
     groups = math.gcd(samples, threads) if samples < blocks else min(samples, threads)
     turns = min(threads // groups, blocks)
-    plan = Plan(batch, transpose, groups * turns, turns)
+    plan = Plan(batch, terms, groups * turns, turns)
     real = None if valid is None else repeating(valid.unsqueeze(-2), batch)
     operands = repeating(q, batch), repeating(k, batch), repeating(v, batch), rows, columns, real
     if not (torch.is_grad_enabled() and any(x.requires_grad for x in (q, k, v, rows, columns))):
@@ -65,15 +76,15 @@ def attention_on_cpu(
     return _Attention.apply((plan, kept), *operands)
 
 
-def _factors(mask: Mask | Tensor, like: Tensor) -> tuple[Any, Any, bool]:
-    """The mask as a `LatticeMask`'s fields. Any matrix is one, on a lattice of a single row."""
-    if isinstance(mask, LatticeMask):
-        return as_dtype(mask.rows, like.dtype), as_dtype(mask.columns, like.dtype), mask.transpose
-    if isinstance(mask, MaskSum) and math.prod(mask_shape(mask)) <= MAX_STORED_PAIRS:
-        mask = _dense_sum(mask, like.dtype)
-    if isinstance(mask, Tensor):
-        return like.new_ones(1, 1), as_dtype(mask, like.dtype), False
-    return None, None, False
+def _factors(mask: LatticeMask | MaskSum | Tensor, samples: int) -> tuple[Tensor, Tensor, Terms]:
+    if isinstance(mask, MaskSum):
+        shape = mask_shape(mask)
+        shared = mask.weights.shape[-1] * samples // math.prod(shape[:-2])
+        if shared >= LEAST_SHARED_TERMS and math.prod(shape) <= MAX_STORED_PAIRS:
+            mask = _dense_sum(mask, torch.float32)
+    if isinstance(mask, Tensor):  # Any matrix is the columns of a lattice with a single row.
+        mask = LatticeMask(mask.new_ones(1, 1), mask)
+    return in_one_stack(mask)
 
 
 def _dense_sum(mask: MaskSum, dtype: torch.dtype) -> Float[Tensor, "*batch out_cells cells"]:
@@ -100,13 +111,13 @@ class _Attention(torch.autograd.Function):
         """Autograd sums each result over the axes that its input lacks."""
         plan, (kept, *inputs, real) = ctx.plan, ctx.saved_tensors
         if torch.is_grad_enabled() or not is_plain(gradient, *inputs):
-            formula = partial(_formula, plan.transpose, real)
+            formula = partial(_formula, plan.terms, real)
             return None, *formula_gradients(formula, inputs, gradient), None
         # Hooks on saved tensors may give them back with other strides.
         q, k, v, real, kept = (
             x if x is None else x.contiguous() for x in (*inputs[:3], real, kept)
         )
-        rows, columns = repeating(inputs[3], plan.batch), repeating(inputs[4].mT, plan.batch)
+        rows, columns = _for_kernel(plan, *inputs[3:])
         turns = (plan.turns,) * (plan.turns > 1)
         found: list[Any] = [
             q.new_empty(*plan.batch, *q.shape[-2:]),
@@ -114,7 +125,7 @@ class _Attention(torch.autograd.Function):
             q.new_empty(*turns, *plan.batch, *v.shape[-2:]),
         ]
         learned = any(ctx.needs_input_grad[4:])
-        sharing = math.prod(plan.batch), plan.threads, plan.turns
+        sharing = plan.batch + plan.terms.axis, plan.threads, plan.turns
         found += [sums_for(factor, *sharing) if learned else None for factor in (rows, columns)]
         _launch(plan, q, k, v, rows, columns, real, gradient.contiguous(), kept, *found)
         return None, *found[:4], found[4].mT if learned else None, None
@@ -123,20 +134,24 @@ class _Attention(torch.autograd.Function):
 def _forward(plan: Plan, kept: Tensor | None, *operands: Any) -> Tensor:
     q, k, v, rows, columns, real = operands
     output = q.new_empty(*plan.batch, q.shape[-2], v.shape[-1])
-    factors = repeating(rows, plan.batch), repeating(columns.mT, plan.batch)
+    factors = _for_kernel(plan, rows, columns)
     _launch(plan, q, k, v, *factors, real, output, kept, None, None, None, None, None)
     return output
 
 
+def _for_kernel(plan: Plan, rows: Tensor, columns: Tensor) -> tuple[Tensor, Tensor]:
+    terms = plan.batch + plan.terms.axis
+    return repeating(rows, terms), repeating(columns.mT, terms)
+
+
 def _launch(plan: Plan, *tensors: Any) -> None:
-    keys = tensors[1]
+    keys, (axis, plain, source) = tensors[1], plan.terms
     room = keys.new_empty(plan.threads * ROOM_MATRICES, keys.shape[-2], BLOCK)
-    flags = 2 * plan.turns + bool(plan.transpose)
-    launch(loops("features").attend, plan.threads, flags, room, *tensors)
+    given = sizes(math.prod(axis), plain, *source), room, *tensors
+    launch(loops("features").attend, plan.threads, plan.turns, *given)
 
 
-def _formula(transpose: bool, real: Tensor | None, *inputs: Tensor) -> Tensor:
-    q, k, v, rows, columns = inputs
-    valid = None if real is None else real.squeeze(-2)
-    mask = dense_mask(LatticeMask(rows, columns, transpose), valid, q.dtype)
+def _formula(terms: Terms, real: Tensor | None, *inputs: Tensor) -> Tensor:
+    q, k, v, *factors = inputs
+    mask = dense_mask(terms.mask(*factors), None if real is None else real.squeeze(-2), q.dtype)
     return masked_softmax(q @ k.mT * q.shape[-1] ** -0.5, mask) @ v

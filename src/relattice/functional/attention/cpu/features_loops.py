@@ -1,7 +1,7 @@
 """The CPU kernel of `masked_attention`. A block of queries meets all keys while it lies in cache.
 
-The block's mask is a product of two tables, which hold each query's weights on the source's lines:
-`down` from the mask's rows, and `across` from its columns, which come transposed.
+Each term of the block's mask is a product of two tables, which hold each query's weights on the
+source's lines: `down` from the term's rows, and `across` from its columns, which come transposed.
 """
 
 from typing import Any
@@ -21,9 +21,9 @@ from relattice.functional.cpu.lanes import load, store, zeros
 from relattice.functional.cpu.launch import LANES
 from relattice.functional.cpu.product import multiply
 
-# The tensors of the forward pass, in their order. In the backward pass, `OUTPUT` is its gradient.
-ROOM, Q, K, V, ROWS, COLUMNS, VALID, OUTPUT, KEPT = range(9)
-TO_Q, TO_K, TO_V, TO_ROWS, TO_COLUMNS = range(9, 14)
+# The tensors, in their order. In the backward pass, `OUTPUT` is its gradient.
+SIZES, ROOM, Q, K, V, ROWS, COLUMNS, VALID, OUTPUT, KEPT = range(10)
+TO_Q, TO_K, TO_V, TO_ROWS, TO_COLUMNS = range(10, 15)
 # A thread's matrices in `ROOM`.
 POWERS, MASK, DOWN, ACROSS, WEIGHTS, GRADIENT, TO_ACROSS = range(ROOM_MATRICES)
 
@@ -33,34 +33,23 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
     """Forward, or backward if there is a place for gradients. Threads form groups, each with its
     own samples, and those of one group take the blocks in turns."""
     queries, keys, values = tensor(arguments, Q), tensor(arguments, K), tensor(arguments, V)
-    all_rows, all_columns = tensor(arguments, ROWS), tensor(arguments, COLUMNS)
-    outputs, kept, valid = (
-        tensor(arguments, OUTPUT),
-        tensor(arguments, KEPT),
-        tensor(arguments, VALID, np.bool_),
-    )
     to_q, to_k, to_v = tensor(arguments, TO_Q), tensor(arguments, TO_K), tensor(arguments, TO_V)
-    to_rows, to_columns = tensor(arguments, TO_ROWS), tensor(arguments, TO_COLUMNS)
+    outputs, kept = tensor(arguments, OUTPUT), tensor(arguments, KEPT)
     (samples, out_cells, _), scale = outputs.shape, 1 / np.sqrt(queries.shape[2])
-    turns, backward = flags(arguments) // 2, len(to_q) > 0
-    size = tensor(arguments, ROOM).shape[2]
+    size, turns, backward = tensor(arguments, ROOM).shape[2], flags(arguments), len(to_q) > 0
     groups, blocks = arguments[0] // turns, -(-out_cells // size)
-    lines = all_rows.shape[2], all_columns.shape[1]
-    steps = (1, lines[0]) if flags(arguments) % 2 else (lines[1], 1)
 
     for thread in range(first_thread, last_thread):
         group, turn = thread // turns, thread % turns
         room = tensor(arguments, ROOM)[thread * ROOM_MATRICES :]
         mask, weights, gradient = room[MASK], room[WEIGHTS], room[GRADIENT]
         for sample in range(group * samples // groups, (group + 1) * samples // groups):
-            k, v, real = repeated(keys, sample), repeated(values, sample), repeated(valid, sample)
-            rows, columns = repeated(all_rows, sample), repeated(all_columns, sample)
+            k, v = repeated(keys, sample), repeated(values, sample)
             for block in range(turn, blocks, turns):
                 first, last = block * size, min((block + 1) * size, out_cells)
                 q, output = repeated(queries, sample)[first:last], outputs[sample][first:last]
                 powers = kept[sample * blocks + block] if len(kept) else room[POWERS]
-                _fill_tables(rows, columns, first, last, room[DOWN], room[ACROSS])
-                _build_mask(room, lines, steps, real, len(valid) > 0, len(q))
+                _through_terms(arguments, room, sample, thread, first, last, False)
                 if not (backward and len(kept)):
                     multiply(k, q.T, powers, False)
                     weigh(powers, mask, weights if backward else mask, len(q), scale)
@@ -72,61 +61,88 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
                 multiply(weights, output, to_v[turn * samples + sample], block > turn)
                 multiply(gradient, q, to_k[turn * samples + sample], block > turn)
                 multiply(gradient.T[: len(q)], k, to_q[sample][first:last], False)
-                if len(to_rows):
-                    _build_mask_backward(room, lines, steps, real, len(valid) > 0, len(q))
-                    for_rows = sum_for(to_rows, all_rows, sample, thread)
-                    for_columns = sum_for(to_columns, all_columns, sample, thread)
-                    _add_tables(for_rows, for_columns, first, last, room[DOWN], room[TO_ACROSS])
+                if len(tensor(arguments, TO_ROWS)):
+                    _through_terms(arguments, room, sample, thread, first, last, True)
+
+
+@part
+def _through_terms(
+    arguments: Any, room: Array, sample: int, thread: int, first: int, last: int, backward: bool
+) -> None:
+    """Write the `MASK` of these queries; or from its gradient there, add to the factors'."""
+    sizes, valid = tensor(arguments, SIZES, np.int64)[0, 0], tensor(arguments, VALID, np.bool_)
+    terms, plain, height, width = sizes[0], sizes[1], sizes[2], sizes[3]
+    all_rows, all_columns = tensor(arguments, ROWS), tensor(arguments, COLUMNS)
+    if backward:
+        _hide_padding(room[MASK], valid, sample)
+    for term in range(terms):
+        lines = (height, width) if term < plain else (width, height)
+        steps, number = (width, 1) if term < plain else (1, width), sample * terms + term
+        if terms > 1 or not backward:  # Or else the tables are still there.
+            rows, columns = repeated(all_rows, number), repeated(all_columns, number)
+            _fill_tables(rows, columns, lines, first, last, room[DOWN], room[ACROSS])
+        if not backward:
+            _add_term(room, lines, steps, last - first, term > 0)
+            continue
+        _add_term_backward(room, lines, steps, last - first)
+        rows = sum_for(tensor(arguments, TO_ROWS), all_rows, number, thread)
+        columns = sum_for(tensor(arguments, TO_COLUMNS), all_columns, number, thread)
+        _fill_tables_backward(rows, columns, lines, first, last, room[DOWN], room[TO_ACROSS])
+    if not backward:
+        _hide_padding(room[MASK], valid, sample)
+
+
+@part
+def _hide_padding(mask: Array, valid: Array, sample: int) -> None:
+    real = repeated(valid, sample)
+    for key in range(len(mask) if len(valid) else 0):
+        for lane in range(0, 0 if real[0, key] else mask.shape[1], LANES):
+            store(mask, key, lane, zeros())
+
+
+@part
+def _run(row: int, width: int, first: int, last: int) -> tuple[Any, Any, Any]:
+    """The queries in an output row: their first lane, their first column, and their number.
+    Unsigned, since a loop that checks for negative indices is not vectorised."""
+    start, stop = max(first, row * width), min(last, (row + 1) * width)
+    return np.uint64(start - first), np.uint64(start - row * width), np.uint64(stop - start)
 
 
 @part
 def _fill_tables(
-    rows: Array, columns: Array, first: int, last: int, down: Array, across: Array
+    rows: Array, columns: Array, lines: Any, first: int, last: int, down: Array, across: Array
 ) -> None:
     width = columns.shape[1]
     for row in range(first // width, -(-last // width)):
-        start, stop = max(first, row * width), min(last, (row + 1) * width)
-        lane, column, count = (
-            np.uint64(start - first),
-            np.uint64(start - row * width),
-            np.uint64(stop - start),
-        )
-        for line in range(rows.shape[1]):
+        lane, column, count = _run(row, width, first, last)
+        for line in range(lines[0]):
             weight = rows[row, line]
             for step in range(count):
                 down[line, lane + step] = weight
-        for line in range(len(columns)):
+        for line in range(lines[1]):
             for step in range(count):
                 across[line, lane + step] = columns[line, column + step]
 
 
 @part
-def _add_tables(
-    rows: Array, columns: Array, first: int, last: int, down: Array, across: Array
+def _fill_tables_backward(
+    rows: Array, columns: Array, lines: Any, first: int, last: int, down: Array, across: Array
 ) -> None:
-    """The backward pass of `_fill_tables`."""
     width = columns.shape[1]
     for row in range(first // width, -(-last // width)):
-        start, stop = max(first, row * width), min(last, (row + 1) * width)
-        lane, column, count = (
-            np.uint64(start - first),
-            np.uint64(start - row * width),
-            np.uint64(stop - start),
-        )
-        for line in range(rows.shape[1]):
+        lane, column, count = _run(row, width, first, last)
+        for line in range(lines[0]):
             total = rows[row, line]
             for step in range(count):
                 total += down[line, lane + step]
             rows[row, line] = total
-        for line in range(len(columns)):
+        for line in range(lines[1]):
             for step in range(count):
                 columns[line, column + step] += across[line, lane + step]
 
 
 @part
-def _build_mask(
-    room: Array, lines: Any, steps: Any, real: Array, padded: bool, queries: int
-) -> None:
+def _add_term(room: Array, lines: Any, steps: Any, queries: int, add: bool) -> None:
     """`steps` say how far the next line of each table moves along the keys."""
     mask, down, across = room[MASK], room[DOWN], room[ACROSS]
     for lane in range(0, queries, LANES):
@@ -134,22 +150,19 @@ def _build_mask(
             weight = load(down, row, lane)
             for column in range(lines[1]):
                 key = row * steps[0] + column * steps[1]
-                hidden = padded and not real[0, key]
-                store(mask, key, lane, zeros() if hidden else weight * load(across, column, lane))
+                earlier = load(mask, key, lane) if add else zeros()
+                store(mask, key, lane, earlier + weight * load(across, column, lane))
 
 
 @part
-def _build_mask_backward(
-    room: Array, lines: Any, steps: Any, real: Array, padded: bool, queries: int
-) -> None:
+def _add_term_backward(room: Array, lines: Any, steps: Any, queries: int) -> None:
     """From the gradient in `MASK`, those of the tables in `DOWN` and `TO_ACROSS`."""
     to_mask, down, across, to_across = room[MASK], room[DOWN], room[ACROSS], room[TO_ACROSS]
     for lane in range(0, queries, LANES):
         for row in range(lines[0]):
             weight, total = load(down, row, lane), zeros()
             for column in range(lines[1]):
-                key = row * steps[0] + column * steps[1]
-                entry = zeros() if padded and not real[0, key] else load(to_mask, key, lane)
+                entry = load(to_mask, row * steps[0] + column * steps[1], lane)
                 total = total + entry * load(across, column, lane)
                 earlier = load(to_across, column, lane) if row else zeros()
                 store(to_across, column, lane, earlier + entry * weight)

@@ -8,12 +8,17 @@ from typing import Any, NamedTuple
 import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
-from torch.nn.functional import pad
 
-from relattice.functional.attention.cpu.operands import loops, repeating, sums_for
+from relattice.functional.attention.cpu.operands import (
+    Terms,
+    in_one_stack,
+    loops,
+    repeating,
+    sizes,
+    sums_for,
+)
 from relattice.functional.cpu.launch import LANES, formula_gradients, is_plain, launch, threads_for
 from relattice.lattice import LatticeMask, Mask, MaskSum
-from relattice.lattice.factored import StackedSum
 from relattice.lattice.mask import as_dtype
 from relattice.lattice.shapes import Shape
 
@@ -22,8 +27,6 @@ from relattice.lattice.shapes import Shape
 LEAST_WORK = 2**24
 # A weight of the softmax takes as long as so many multiplications.
 SOFTMAX_WORK = 32
-# The numbers of terms and of plain ones go to the kernel as two digits of this base.
-MOST_TERMS = 2**30
 # Rows of a thread's room that its softmax works in.
 SOFTMAX_ROWS = 4
 INTEGERS = torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8
@@ -31,11 +34,9 @@ INTEGERS = torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8
 
 class Plan(NamedTuple):
     batch: tuple[int, ...]
-    shapes: tuple[Shape, Shape]
-    terms: tuple[int, ...]
-    """The factors' axis of terms, if they have one."""
-    plain: int
-    """The terms from this one on are transposed."""
+    shape: Shape
+    """Of the output."""
+    terms: Terms
     fill: bool
     threads: int
     formula: Callable[..., Tensor]
@@ -66,19 +67,16 @@ def tokens_on_cpu(
         and all(_are_tokens(each, values.shape[0]) for each in cells)
     ):
         return None
-    rows, columns, terms, plain = _in_one_stack(mask)
+    rows, columns, terms = in_one_stack(mask)
     if not is_plain(rows, columns):
         return None
-    (height, width), source = shapes = mask.shapes
     samples, (vocab, dim) = math.prod(batch), values.shape
-    work = samples * height * width * vocab * (math.prod(terms) * max(source) + dim + SOFTMAX_WORK)
-    plan = Plan(
-        batch, shapes, terms, plain, fill, min(samples, threads_for(work, LEAST_WORK)), formula
-    )
-    factors = as_dtype(rows, torch.float32), as_dtype(columns, torch.float32)
+    each = math.prod(terms.axis) * max(terms.source) + dim + SOFTMAX_WORK
+    threads = min(samples, threads_for(samples * queries.shape[-1] * vocab * each, LEAST_WORK))
+    plan = Plan(batch, (rows.shape[-2], columns.shape[-2]), terms, fill, threads, formula)
     operands = as_dtype(tokens, torch.long), as_dtype(queries, torch.long), valid, scores, values
     run = _Attention.apply if torch.is_grad_enabled() else _forward
-    return run(plan, *operands, *factors)
+    return run(plan, *operands, rows, columns)
 
 
 def _are_tokens(tokens: Tensor, vocab: int) -> bool:
@@ -86,21 +84,6 @@ def _are_tokens(tokens: Tensor, vocab: int) -> bool:
         return False
     least, most = tokens.aminmax()
     return least.item() >= 0 and most.item() < vocab
-
-
-def _in_one_stack(mask: LatticeMask | MaskSum) -> tuple[Tensor, Tensor, tuple[int, ...], int]:
-    """All weighted rows, all columns, and `Plan`'s `terms` and `plain`."""
-    if isinstance(mask, LatticeMask):
-        return mask.rows, mask.columns, (), int(not mask.transpose)
-    if isinstance(mask, StackedSum):
-        return mask.rows, mask.columns, (mask.columns.shape[-3],), mask.plain
-    # The factors of a transposed term span the source's other sides.
-    stacks, side = mask.stacks(), max(mask.shapes[1])
-    rows, columns = (
-        torch.cat([pad(factor, (0, side - factor.shape[-1])) for factor in factors], -3)
-        for factors in zip(*[stack[:2] for stack in stacks], strict=True)
-    )
-    return rows, columns, (rows.shape[-3],), 0 if stacks[0].transpose else stacks[0].rows.shape[-3]
 
 
 class _Attention(torch.autograd.Function):
@@ -120,12 +103,11 @@ class _Attention(torch.autograd.Function):
             formula = partial(_formula, plan, operands[:3])
             return *[None] * 4, *formula_gradients(formula, inputs, gradient)
         scores, values, rows, columns = given = _for_kernel(plan, *inputs)
-        samples, terms = math.prod(plan.batch), math.prod(plan.terms)
         found = (
-            sums_for(scores, samples, plan.threads),
-            sums_for(values, samples, plan.threads) if ctx.needs_input_grad[5] else None,
-            sums_for(rows, samples * terms, plan.threads),
-            sums_for(columns, samples * terms, plan.threads),
+            sums_for(scores, plan.batch, plan.threads),
+            sums_for(values, plan.batch, plan.threads) if ctx.needs_input_grad[5] else None,
+            sums_for(rows, plan.batch + plan.terms.axis, plan.threads),
+            sums_for(columns, plan.batch + plan.terms.axis, plan.threads),
         )
         _launch(plan, gradient.contiguous(), *operands[:3], *given, *found)
         return None, None, None, None, *found
@@ -139,38 +121,25 @@ def _forward(plan: Plan, *operands: Any) -> Tensor:
 
 
 def _for_kernel(plan: Plan, *inputs: Tensor) -> tuple[Tensor, ...]:
-    (scores, values, rows, columns), terms = inputs, plan.batch + plan.terms
+    (scores, values, rows, columns), terms = inputs, plan.batch + plan.terms.axis
     factors = repeating(rows, terms), repeating(columns, terms)
     return repeating(scores, plan.batch), values.contiguous(), *factors
 
 
 def _launch(plan: Plan, output: Tensor, *tensors: Any) -> None:
     tokens, queries, valid, scores, *others = tensors
-    batch, ((height, width), source), vocab = plan.batch, plan.shapes, scores.shape[-1]
-    terms, side = math.prod(plan.terms), max(source)
+    (height, width), (axis, plain, source), vocab = plan.shape, plan.terms, scores.shape[-1]
+    terms, side = math.prod(axis), max(source)
     # After the softmax's rows come the mass, each term's moved planes, and one term's columns.
     lines = SOFTMAX_ROWS + height + terms * side + -(-side // vocab)
     room = output.new_empty(plan.threads, lines, vocab * -(-width // LANES) * LANES)
-    grids = _as_grids(tokens, source, batch)
-    asking = (
-        grids
-        if queries is tokens and source == (height, width)
-        else _as_grids(queries, (height, width), batch)
+    grids = (
+        _as_grids(tokens, source, plan.batch),
+        _as_grids(queries, plan.shape, plan.batch),
+        None if valid is None else _as_grids(valid, source, plan.batch),
     )
-    real = None if valid is None else _as_grids(valid, source, batch)
-    flags = (terms * MOST_TERMS + plan.plain) * 2 + plan.fill
-    launch(
-        loops("tokens").attend,
-        plan.threads,
-        flags,
-        room,
-        output,
-        grids,
-        asking,
-        real,
-        scores,
-        *others,
-    )
+    tensors = sizes(terms, plain), room, output, *grids, scores, *others
+    launch(loops("tokens").attend, plan.threads, plan.fill, *tensors)
 
 
 def _as_grids(cells: Tensor, shape: Shape, batch: tuple[int, ...]) -> Tensor:
@@ -179,11 +148,4 @@ def _as_grids(cells: Tensor, shape: Shape, batch: tuple[int, ...]) -> Tensor:
 
 def _formula(plan: Plan, cells: Sequence[Any], *inputs: Tensor) -> Tensor:
     scores, values, *factors = inputs
-    terms = []
-    pairs = zip(*[each.unbind(-3) for each in factors], strict=True) if plan.terms else [factors]
-    for number, (rows, columns) in enumerate(pairs):
-        transpose = number >= plan.plain
-        height, width = plan.shapes[1][:: -1 if transpose else 1]
-        terms.append(LatticeMask(rows[..., :height], columns[..., :width], transpose))
-    mask = MaskSum(tuple(terms), scores.new_ones(len(terms)))
-    return plan.formula(*cells, scores, values, mask, plan.batch)
+    return plan.formula(*cells, scores, values, plan.terms.mask(*factors), plan.batch)

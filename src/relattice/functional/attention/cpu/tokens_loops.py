@@ -17,7 +17,7 @@ from relattice.functional.attention.cpu.softmax_loops import (
     weigh,
     weigh_backward,
 )
-from relattice.functional.attention.cpu.tokens import MOST_TERMS, SOFTMAX_ROWS
+from relattice.functional.attention.cpu.tokens import SOFTMAX_ROWS
 from relattice.functional.cpu.arithmetic import filled
 from relattice.functional.cpu.compiling import flags, kernel, part, share, tensor
 from relattice.functional.cpu.lanes import load, store, zeros
@@ -25,8 +25,8 @@ from relattice.functional.cpu.launch import LANES
 from relattice.functional.cpu.product import multiply
 
 # The tensors, in their order. In the backward pass, `OUTPUT` is its gradient.
-ROOM, OUTPUT, TOKENS, QUERIES, VALID, SCORES, VALUES, ROWS, COLUMNS = range(9)
-TO_SCORES, TO_VALUES, TO_ROWS, TO_COLUMNS = range(9, 13)
+SIZES, ROOM, OUTPUT, TOKENS, QUERIES, VALID, SCORES, VALUES, ROWS, COLUMNS = range(10)
+TO_SCORES, TO_VALUES, TO_ROWS, TO_COLUMNS = range(10, 14)
 # Scores of -inf forbid a pair of tokens. They become this, as in `finite_scores`.
 LEAST_SCORE = np.finfo(np.float32).min / 4
 
@@ -45,7 +45,7 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
     lines = room.reshape(len(room), vocab, room.shape[1] // vocab)
     powers, weights, gradient, to_share = lines[0], lines[1], lines[2], lines[3]
     mass, spare = room[SOFTMAX_ROWS : SOFTMAX_ROWS + height], room[SOFTMAX_ROWS + height :]
-    backward, fill = len(to_scores) > 0, flags(arguments) % 2
+    backward, fill = len(to_scores) > 0, flags(arguments)
 
     for sample in share(first_thread, last_thread, arguments, len(outputs)):
         queries, scores = repeated(all_queries, sample), repeated(all_scores, sample)
@@ -95,7 +95,8 @@ def _move_planes(
     """
     tokens, valid = tensor(arguments, TOKENS, np.int64), tensor(arguments, VALID, np.bool_)
     all_rows, all_columns = tensor(arguments, ROWS), tensor(arguments, COLUMNS)
-    terms, plain = divmod(flags(arguments) // 2, MOST_TERMS)
+    sizes = tensor(arguments, SIZES, np.int64)[0, 0]
+    terms, plain = sizes[0], sizes[1]
     vocab, side = tensor(arguments, VALUES).shape[1], max(tokens.shape[1:])
     padded = mass.shape[1] // vocab
     across = spare[terms * side :].reshape(-1, padded)[:side]
