@@ -166,12 +166,12 @@ class StackedSum(MaskSum):
         self.rows, self.columns, self.plain = rows, columns, plain
 
     @property
-    def terms(self) -> tuple[LatticeMask, ...]:  # type: ignore[override]
+    def terms(self) -> tuple[LatticeMask, ...]:
         factors = enumerate(zip(self.rows.unbind(-3), self.columns.unbind(-3), strict=True))
         return tuple(LatticeMask(*pair, number >= self.plain) for number, pair in factors)
 
     @property
-    def weights(self) -> Tensor:  # type: ignore[override]
+    def weights(self) -> Tensor:
         return self.rows.new_ones(self.rows.shape[:-2])
 
     @property

@@ -7,8 +7,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, type_callable
+from numba.extending import lower_builtin, type_callable
 
+from relattice.functional.cpu.compiling import intrinsic
 from relattice.functional.cpu.lanes import VECTOR, Lanes, LanesType, splat
 from relattice.functional.cpu.launch import LANES
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba import extending, types
 
 # Products may fuse with sums. Nothing is reordered, and NaN and infinity keep their meaning.
 OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 KERNEL = types.void(types.int64, types.int64, types.CPointer(types.int64))
+# Its own annotations say that callers pass the typing context too, which they do not.
+intrinsic: Any = extending.intrinsic
 
 
 def kernel(function: Callable[[int, int, Any], None]) -> Callable[[], Any]:
@@ -27,7 +28,7 @@ def compiled_for(signature: str) -> Callable[[Callable[..., Any]], Any]:
 
 def part(function: Callable[..., Any]) -> Any:
     """A function that becomes part of its caller."""
-    return register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    return extending.register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function)
 
 
 def _keep_on_disk(compiler: Any, signature: Any, function: Callable[..., Any]) -> Any:

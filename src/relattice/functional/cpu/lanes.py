@@ -10,8 +10,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
+from relattice.functional.cpu.compiling import intrinsic
 from relattice.functional.cpu.launch import LANES
 
 VECTOR = ir.VectorType(ir.FloatType(), LANES)

@@ -27,8 +27,8 @@ from relattice.lattice.mask import as_dtype, matmul
 BLOCK = 3 * LANES
 # Matrices of `[cells, BLOCK]` that each thread works in.
 ROOM_MATRICES = 7
-# In multiplications: about 100 µs.
-LEAST_WORK = 2**22
+# In multiplications: about 50 µs.
+LEAST_WORK = 2**21
 # The kernel adds up a mask's terms anew for each sample. From so many terms times samples that
 # share them, it is faster to build the whole matrix once.
 LEAST_SHARED_TERMS = 48
@@ -50,12 +50,12 @@ def attention_on_cpu(
     valid: Bool[Tensor, "*#batch cells"] | None,
     batch: tuple[int, ...],
 ) -> Float[Tensor, "*batch out_cells value_dim"] | None:
-    """None if the kernel cannot take these. Any input that is not finite spoils the output."""
+    """None if the kernel cannot take these. If an input is not finite, nor is some output."""
     (out_cells, dim), (cells, value_dim) = q.shape[-2:], v.shape[-2:]
     if not (
         isinstance(mask, LatticeMask | MaskSum | Tensor)
         and q.dtype is k.dtype is v.dtype is torch.float32
-        and is_plain(q, k, v, *[valid] * (valid is not None))
+        and is_plain(q, k, v, *([] if valid is None else [valid]))
         and all((*batch, out_cells, cells, dim, value_dim))
     ):
         return None
@@ -93,7 +93,8 @@ def _dense_sum(mask: MaskSum, dtype: torch.dtype) -> Float[Tensor, "*batch out_c
     for rows, columns, transpose in mask.stacks():
         product = matmul(as_dtype(rows, dtype).flatten(-2).mT, as_dtype(columns, dtype).flatten(-2))
         product = product.view(*product.shape[:-2], *rows.shape[-2:], *columns.shape[-2:])
-        parts.append(product.movedim((-4, -2), (-2, -1)).transpose(-3, -4 if transpose else -3))
+        keys_first = product.movedim((-4, -2), (-2, -1))
+        parts.append(keys_first.transpose(-4, -3) if transpose else keys_first)
     return sum(parts[1:], parts[0]).flatten(-4, -3).flatten(-2).mT
 
 
@@ -114,9 +115,8 @@ class _Attention(torch.autograd.Function):
             formula = partial(_formula, plan.terms, real)
             return None, *formula_gradients(formula, inputs, gradient), None
         # Hooks on saved tensors may give them back with other strides.
-        q, k, v, real, kept = (
-            x if x is None else x.contiguous() for x in (*inputs[:3], real, kept)
-        )
+        q, k, v = (x.contiguous() for x in inputs[:3])
+        real, kept = (x if x is None else x.contiguous() for x in (real, kept))
         rows, columns = _for_kernel(plan, *inputs[3:])
         turns = (plan.turns,) * (plan.turns > 1)
         found: list[Any] = [

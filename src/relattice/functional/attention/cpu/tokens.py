@@ -62,7 +62,7 @@ def tokens_on_cpu(
     if not (
         isinstance(mask, LatticeMask | MaskSum)
         and scores.dtype is values.dtype is torch.float32
-        and is_plain(scores, values, *cells, *[valid] * (valid is not None))
+        and is_plain(scores, values, *cells, *([] if valid is None else [valid]))
         and all((*batch, *values.shape, tokens.shape[-1], queries.shape[-1]))
         and all(_are_tokens(each, values.shape[0]) for each in cells)
     ):
