@@ -53,6 +53,29 @@ class Layer:
         return Case({name: partial(rival, x) for name, rival in rivals.items()}, inputs)
 
 
+@dataclass(frozen=True)
+class BesideTransformer:
+    """What a lattice costs over ordinary attention. The two layers compute different things."""
+
+    side: int
+    batch: int = 16
+    dim: int = 64
+    heads: int = 4
+
+    def __str__(self) -> str:
+        return f"`LatticeAttention` at {self.side}×{self.side}, beside PyTorch's encoder layer"
+
+    def case(self, device: Any, dtype: torch.dtype, compiled: bool = True) -> Case:
+        torch.manual_seed(0)
+        ours = relattice.LatticeAttention(self.dim, self.heads, (self.side, self.side))
+        hidden = ours.linear1.out_features
+        plain = nn.TransformerEncoderLayer(self.dim, self.heads, hidden, 0, batch_first=True)
+        layers = nn.ModuleDict({OURS: ours, "TransformerEncoderLayer": plain}).to(device, dtype)
+        x = torch.rand(self.batch, self.side**2, self.dim).to(device, dtype).requires_grad_()
+        rivals = {name: partial(layer, x) for name, layer in layers.items()}
+        return Case(rivals, [x, *layers.parameters()], same_values=False)
+
+
 def _inlay(layer: Any, x: Tensor) -> Tensor:
     return indirection.literal(x, layer.query, layer.key, layer.symbol_network(layer.symbols))
 
@@ -127,6 +150,7 @@ LAYERS = [
     Layer(partial(relattice.LatFormer, (22, 22), channels=3), (8, 3, 22, 22)),
     Layer(partial(relattice.LatticeAttention, 64, 4, (8, 8)), (16, 64, 64)),
     Layer(partial(relattice.LatticeAttention, 64, 4, (22, 22)), (4, 484, 64)),
+    BesideTransformer(8),
     Layer(partial(relattice.LatticeInLay, 64, 7), (1, 7, 1, 32, 32)),
     Layer(partial(relattice.LatticeInLay, 64, 7), (8, 7, 3, 32, 32)),
     Layer(partial(relattice.LocalInLay, 3), (32, 3, 32, 32)),
