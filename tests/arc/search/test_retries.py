@@ -30,6 +30,12 @@ def test_a_rule_found_in_any_orientation_runs_on_the_task_as_given(action):
     assert "Example 2 seems to have a wrong cell at row 1, column 5" in answer.rule.explain()
 
 
+def test_a_rule_that_needs_no_turn_is_shown_without_one():
+    effort = replace(IDLE, retries=((DIHEDRAL[1], QUICK),))
+    rule = arc.fit([(grid, grid.repeat(2, 0).repeat(2, 1)) for grid in GRIDS], effort=effort)
+    assert len(rule.program.plans) == 1
+
+
 def test_only_an_unsure_answer_is_retried_and_an_unturned_rule_is_shown(monkeypatch):
     searches, run = [], retries.LayerSearch.run
     monkeypatch.setattr(retries.LayerSearch, "run", lambda self: searches.append(1) or run(self))

@@ -8,8 +8,9 @@ from itertools import takewhile
 import numpy as np
 
 from relattice.arc.grids import Grid, Pair
+from relattice.arc.parts.frames.resize import Reorient
 from relattice.arc.rule.direct import predict
-from relattice.arc.rule.program import Flaw, Program
+from relattice.arc.rule.program import Flaw, Plan, Program
 from relattice.arc.rule.rule import Rule
 from relattice.arc.search.arranging import Draft
 from relattice.arc.search.beam import ListSearch
@@ -17,6 +18,8 @@ from relattice.arc.search.decision_lists import DecisionList
 from relattice.arc.search.effort import Budget
 from relattice.arc.search.invariants import Invariants
 
+MOST_BITS = 130.0
+"""Longer rules are almost never right."""
 BITS_FOR_FREE, BITS_A_CELL = 45.0, 2.0
 """A rule longer than this allows would be a copy of the outputs, and no rule."""
 INVARIANT_BITS = 6.0
@@ -109,14 +112,21 @@ class Candidate:
 
     @cached_property
     def plainest(self) -> Program:
-        """With a fixed background, if reading it from the grid is all that keeps the rule from
-        being exported, and makes no difference on any input."""
-        fixed = replace(self.program, background=0)
-        if self.program.background is not None or Rule(fixed).unexportable():
-            return self.program
+        """As far as that makes no difference on any input: without a turn at its start and end,
+        and with a fixed background if nothing else keeps the rule from being exported."""
+        program = self.program
+        match program.plans:
+            case (Plan(Reorient()), first, *rest, Plan(Reorient())):
+                program = self._if_alike(replace(program, plans=(first, *rest)), program)
+        fixed = replace(program, background=0)
+        if program.background is not None or Rule(fixed).unexportable():
+            return program
+        return self._if_alike(fixed, program)
+
+    def _if_alike(self, plainer: Program, program: Program) -> Program:
         grids = [*(grid for grid, _ in self.pool.pairs), *self.pool.inputs]
-        alike = all(np.array_equal(predict(fixed, x), predict(self.program, x)) for x in grids)  # type: ignore[arg-type]
-        return fixed if alike else self.program
+        alike = all(np.array_equal(predict(plainer, x), predict(program, x)) for x in grids)  # type: ignore[arg-type]
+        return plainer if alike else program
 
     @cached_property
     def cross_validates(self) -> bool:
@@ -145,9 +155,7 @@ class CandidatePool:
         self.fitted = fitted or range(len(pairs))
         self.found: dict[Program, Candidate] = {}
         cells = sum(output.size for _, output in pairs)
-        self.longest = self.least_cost = min(
-            budget.effort.longest, BITS_FOR_FREE + BITS_A_CELL * cells
-        )
+        self.longest = self.least_cost = min(MOST_BITS, BITS_FOR_FREE + BITS_A_CELL * cells)
         self.outcomes: set[bytes] = set()
 
     @cached_property

@@ -9,7 +9,7 @@ from typing import TypeVar
 from relattice.arc.parts import drawings, frames, heads, layouts, measures, objects  # noqa: F401  (registered)
 from relattice.arc.parts.base import FAMILIES, Part
 from relattice.arc.scene.demonstrations import Demonstrations
-from relattice.lattice import IDENTITY, Dihedral
+from relattice.lattice import Dihedral
 
 Kind = TypeVar("Kind", bound=Part)
 
@@ -68,10 +68,6 @@ class Effort:
     """Tried in each."""
     leads: int = 12
     """Placements, each with an ink, for which the objects to act on are sought."""
-    longest: float = 130.0
-    """Bits. Longer rules are seldom right."""
-    backgrounds: int = 0
-    """Colours tried as the background, besides black and each grid's commonest."""
     retries: "tuple[tuple[Dihedral, Effort], ...]" = ()
     """Further searches, each of the task in some orientation, made while the answer is unsure."""
     costly_layers: int = 1
@@ -106,7 +102,7 @@ class Effort:
 
 
 DEFAULT = Effort(
-    work=500,
+    work=450,
     layers=3,
     frames=2,
     lists=3,
@@ -119,20 +115,25 @@ DEFAULT = Effort(
 )
 DEEP = replace(
     DEFAULT,
-    work=2000,
-    frames=3,
+    work=1300,
     lists=4,
-    overlays=8,
+    overlays=4,
     slack=8,
-    arrangements=5,
-    placements=8000,
-    leads=30,
-    costly_layers=3,
+    arrangements=4,
+    placements=6000,
+    leads=24,
+    costly_layers=2,
 )
+RETRIES = (
+    (Dihedral(transpose=True, flip_rows=True, flip_columns=True), DEEP),
+    (Dihedral(flip_columns=True), replace(DEFAULT, work=800, lists=4, overlays=4, slack=8)),
+)
+"""Between them they reverse both axes and swap them. More canvases and layers find more rules;
+wider beams, longer rules and a third frame found none."""
 EFFORTS = {
-    "low": replace(DEFAULT, work=100, arrangements=1, placements=500, leads=6),
+    "low": replace(DEFAULT, work=90, arrangements=0, costly_layers=0),
     "default": DEFAULT,
-    "high": replace(DEFAULT, retries=((IDENTITY, DEEP), (Dihedral(flip_columns=True), DEFAULT))),
+    "high": replace(DEFAULT, retries=RETRIES),
 }
 
 

@@ -67,7 +67,7 @@ class LayerSearch:
         self.pool = CandidatePool(pairs, inputs, budget)
 
     def run(self) -> list[Candidate]:
-        for rank, root in enumerate(roots(self.pairs, self.effort.backgrounds)):
+        for rank, root in enumerate(roots(self.pairs)):
             sized = root.demos.sized
             if sized:
                 self._push(rank * OTHER_BACKGROUND - 1, self._detour, root)

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from relattice.arc.grids import COLOUR_COUNT, Grid, Pair
+from relattice.arc.grids import Grid, Pair
 from relattice.arc.parts.base import Frame
 from relattice.arc.parts.frames.crop import Same
 from relattice.arc.parts.frames.resize import Reorient
@@ -26,8 +26,6 @@ BLACK = 0
 SECOND_BACKGROUND_BITS = 4.0
 BLACK_SHARE = 0.25
 """Black is the likelier background from this share of the cells, commonest or not."""
-LEAST_SHARE = 0.1
-"""Of every input, for any other colour to be tried as the background."""
 LAYER_BITS = 4.0
 FRAME_LAYER_BITS = 1.0
 UNEXPLAINED_BITS = 70.0
@@ -87,7 +85,7 @@ class Node:
             yield Program(swapped, self.background), bits + equivalent.bits - frame.bits
 
 
-def roots(pairs: list[Pair], others: int = 0) -> Iterator[Node]:
+def roots(pairs: list[Pair]) -> Iterator[Node]:
     """An empty stack for each reading of the background, the likelier first."""
     inputs, targets = [grid for grid, _ in pairs], [target for _, target in pairs]
     commonest = {background_of(grid, None) for grid in inputs}
@@ -101,9 +99,6 @@ def roots(pairs: list[Pair], others: int = 0) -> Iterator[Node]:
         or all(grid[0, 0] == grid[-1, -1] == grid[0, -1] == grid[-1, 0] == BLACK for grid in inputs)
     ):
         readings.reverse()
-    least = np.min([np.bincount(g.ravel(), minlength=COLOUR_COUNT) / g.size for g in inputs], 0)
-    unusual = [c for c in (-least).argsort(kind="stable").tolist() if least[c] >= LEAST_SHARE]
-    readings += [c for c in unusual if c != BLACK and {c} != commonest][:others]
     for rank, background in enumerate(readings):
         scenes = [Scene(grid, background_of(grid, background)) for grid in inputs]
         yield Node(Demonstrations(scenes, targets), background, rank * SECOND_BACKGROUND_BITS)
