@@ -42,8 +42,6 @@ WORST_SCORE, WORST_SCORE_A_BIT = 400.0, 4.0
 TIED_ALLOWANCE = 1.3
 """Tied clauses are kept if they score within this factor of the best plain one."""
 MOST_TIED_CELLS = 20_000
-LEAVE_ONE_OUT_SHARE = 0.05
-"""Of the effort. An example for which that does not suffice counts as missed."""
 
 
 class ListSearch:
@@ -84,14 +82,15 @@ class ListSearch:
             level = [
                 child
                 for draft in list(beam.values())[:width]
-                if draft.bits + LEAST_CLAUSE_BITS <= most_bits and not self.budget.spent
+                if draft.bits + LEAST_CLAUSE_BITS <= most_bits and not self.budget.overdrawn
                 for child in self._extend(draft, most_bits - draft.bits, tolerated - draft.flaws)
             ]
         return sorted(complete, key=lambda draft: draft.bits), unfinished
 
     def cross_validates(self, draft: DecisionList) -> bool:
-        """Whether each example is got right by the best list found without it."""
-        self.budget.renew(LEAVE_ONE_OUT_SHARE)
+        """Whether each example is got right by the best list found without it. One for which
+        the work does not suffice counts as missed."""
+        self.budget.renew()
         table, outliers = self.table, draft.flaws + draft.errors
         for example in table.examples:
             complete, _ = self.run(table.everything & ~example, draft.bits + 1, outliers)

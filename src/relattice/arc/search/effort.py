@@ -15,6 +15,8 @@ Kind = TypeVar("Kind", bound=Part)
 
 ORDINARY_CELLS = 4000
 """Tasks with more output cells than this get more work, in proportion."""
+LEAST_SCANNING = 25
+"""Work that every table gets, since one that is made and not scanned is wasted."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Effort:
 
 
 DEFAULT = Effort(
-    work=450,
+    work=430,
     layers=3,
     frames=2,
     lists=3,
@@ -131,7 +133,7 @@ RETRIES = (
 """Between them they reverse both axes and swap them. More canvases and layers find more rules;
 wider beams, longer rules and a third frame found none."""
 EFFORTS = {
-    "low": replace(DEFAULT, work=90, arrangements=0, costly_layers=0),
+    "low": replace(DEFAULT, work=55, arrangements=0, costly_layers=0),
     "default": DEFAULT,
     "high": replace(DEFAULT, retries=RETRIES),
 }
@@ -146,7 +148,8 @@ class Budget:
 
     def __init__(self, effort: Effort, cells: int, deadline: float) -> None:
         self.effort, self.deadline = effort, deadline
-        self.left = self.whole = effort.work * max(1, cells / ORDINARY_CELLS)
+        self.scale = max(1, cells / ORDINARY_CELLS)
+        self.left, self.floor = effort.work * self.scale, 0.0
         self.timed_out = False
 
     @property
@@ -159,14 +162,20 @@ class Budget:
     def spent(self) -> bool:
         return self.left <= 0 or self.late
 
-    def renew(self, share: float) -> None:
-        self.left = share * self.whole
+    @property
+    def overdrawn(self) -> bool:
+        """Whether even the table that is already paid for may be scanned no more."""
+        return self.left <= self.floor or self.late
+
+    def renew(self) -> None:
+        self.left, self.floor = LEAST_SCANNING * self.scale, 0.0
 
     def scanned(self, counted: int) -> None:
         self.left -= 0.2 + 1.5e-8 * counted
 
     def tabulated(self, parts: int, examples: int, cells: int) -> None:
         self.left -= parts * (9e-3 * examples + 1.5e-5 * cells)
+        self.floor = min(0, self.left - LEAST_SCANNING * self.scale)
 
     def framed(self, count: int, examples: int) -> None:
         self.left -= 0.8 + 1e-2 * count * examples
