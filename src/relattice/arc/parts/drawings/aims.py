@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from relattice.arc.parts.objects.expressions import Relationship, Way, value
-from relattice.arc.parts.objects.properties import Foremost, Hued
+from relattice.arc.parts.objects.properties import Build, Built, Foremost, Hued
 from relattice.arc.parts.objects.quantities import MIXED, Own, common_colours
 from relattice.arc.parts.objects.relationships import BOTH, Such, Tie, Tied
 from relattice.arc.scene.bodies import towards
@@ -38,6 +38,7 @@ class Facing(Way):
     def options(cls, objects: Objects) -> Iterator["Facing"]:
         partners: list[Relationship | None] = [None, Tied(Tie.COLOUR), Tied(Tie.CONTACT)]
         partners += [Such(Foremost(Own(Trait.SIZE), least)) for least in BOTH]
+        partners += [Such(Built(Build.SPANNING))]
         partners += [Such(Hued(colour)) for colour in common_colours(objects)]
         return (cls(partner, away) for partner, away in product(partners, BOTH))
 

@@ -86,17 +86,24 @@ def rivals(demos: Demonstrations, outlet: Outlet) -> list[Outlet]:
     or another way to choose the objects."""
     objects = objects_of(demos, outlet.grouping)
     assert objects
-    ways = [way for family in (Compass, Pointed, Marked, Facing) for way in family.options(objects)]
+    starts = all_starts(objects, outlet.nozzle)
+    runs, loose = drawn_ahead(demos, objects, starts)
+    owners, aims = starts[(runs > 0) | loose][:, [OWNER, HEADING]].T  # the rest draw nothing
+
+    def shown(other: Outlet) -> bytes:
+        return (
+            headings(objects, other.way)[owners, aims] & other.chosen(objects)[owners]
+        ).tobytes()
+
+    ways = (way for family in (Compass, Pointed, Marked, Facing) for way in family.options(objects))
     plain = (None, *map(Hued, demos.colours), Built(Build.DOT), Built(Build.OUTER))
-    chosen = outlet.chosen(objects)
-    aims = headings(objects, outlet.way)[chosen]
-    ways = [way for way in ways if np.array_equal(headings(objects, way)[chosen], aims)]
-    others = [replace(outlet, way=way) for way in ways if way != outlet.way]
-    others = sorted(others, key=lambda other: other.bits)[:MOST_RIVALS]
-    choosing = (replace(outlet, such=such) for such in plain if such != outlet.such)
-    return (
-        others + [other for other in choosing if np.array_equal(other.chosen(objects), chosen)][:1]
+    kinds = (replace(outlet, way=way) for way in ways), (replace(outlet, such=p) for p in plain)
+    alike = (
+        [each for each in kind if each != outlet and shown(each) == shown(outlet)] for kind in kinds
     )
+    return [
+        each for kind in alike for each in sorted(kind, key=lambda each: each.bits)[:MOST_RIVALS]
+    ]
 
 
 @memoized
