@@ -17,7 +17,8 @@ from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.scene import Scene, memoized
 
 Kind = TypeVar("Kind", bound=Head)
-Colours, Weights = NDArray[np.int8], NDArray[np.float32]
+Colours = NDArray[np.int8]
+Weights = NDArray[np.float32]
 
 MOST_EXAMPLES = 4
 LEAST_ADDED = 1.2

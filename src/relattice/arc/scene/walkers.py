@@ -76,7 +76,7 @@ def _walk(
     visits, latest = tracks[4], tracks[5]
     for walker in range(len(starts)):
         stack[0, 0], stack[0, 1] = starts[walker, 0], starts[walker, 1]
-        stack[0, 2], stack[0, 3], stack[0, 4], size = 0, NOWHERE, 0, np.int64(1)
+        stack[0, 2], stack[0, 3], stack[0, 4], size = 0, NOWHERE, 0, 1
         while size:
             size -= 1
             place, heading, steps = stack[size, 0], stack[size, 1], stack[size, 2]

@@ -11,6 +11,7 @@ from relattice.arc.parts.measures.objects import Order, Pooled
 from relattice.arc.parts.measures.position import Depth, Margin
 from relattice.arc.parts.measures.sight import Distance
 from relattice.arc.parts.measures.spread import Inside, Nesting, Radius, Walk
+from relattice.arc.parts.objects.relationships import BOTH
 from relattice.arc.parts.selection import Foreground, landmarks
 from relattice.arc.parts.shortlist import promising, telling
 from relattice.arc.scene.demonstrations import Demonstrations
@@ -146,12 +147,13 @@ class Keyed(Head):
             if len(painted) < 2 or not scene.histogram[list(painted)].all():
                 return
             key, rest = _key(scene)
-            for level in KEYED_LEVELS if painted <= set(scene.cells[key].tolist()) else ():
-                first = int(
-                    measure(rest, level)[changed & (rest.grid == scene.grid)].min(initial=9)
-                )
-                for start, *flags in product({first, first - 1, 1}, (False, True), (False, True)):
-                    yield from [cls(level, start, *flags)] * (start >= 0)
+            outside = changed & (rest.grid == scene.grid)
+            if not (outside.any() and painted <= set(scene.cells[key].tolist())):
+                return
+            for level in KEYED_LEVELS:
+                first = max(1, int(measure(rest, level)[outside].min()))
+                for start, backwards, repeats in product(sorted({first, first - 1, 1}), BOTH, BOTH):
+                    yield cls(level, start, backwards, repeats)
 
     def mask(self, scene: Scene) -> Index:
         key, rest = _key(scene)

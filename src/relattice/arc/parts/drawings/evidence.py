@@ -154,8 +154,9 @@ def _ranked(demos: Demonstrations, objects: Objects, unbroken: bool) -> list[tup
     )
     costs[rows, places] = np.where((drawn > 0).mean(1) >= LEAST_EXAMPLES, guesses, np.inf)
     least = costs.min(0) + [sum(each.bits for each in choices[n]) for n in columns.tolist()]
-    return [
-        (least[n], Outlet(objects.grouping, *choices[columns[n]], properties[costs[:, n].argmin()]))
-        for n in least.argsort(kind="stable")[: 4 * MOST_OUTLETS].tolist()
-        if least[n] < np.inf
-    ]
+    ranked = []
+    for n in least.argsort(kind="stable")[: 4 * MOST_OUTLETS].tolist():
+        if least[n] < np.inf:
+            (nozzle, way), such = choices[columns[n]], properties[costs[:, n].argmin()]
+            ranked.append((least[n], Outlet(objects.grouping, nozzle, way, such)))
+    return ranked

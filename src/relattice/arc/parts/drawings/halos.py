@@ -139,8 +139,8 @@ def _radii(
     radii += product([Leeway(), *options(objects, Quantity)], Growth)
     sizes = np.array([_sizes(objects, *radius) for radius in radii]).clip(0, WIDEST + 1)
     fits, shown = rings[np.arange(objects.count), sizes], np.isin(objects.example, telling(demos))
-    found = []
-    for such in (None, *map(Hued, demos.hues[1:])):
+    found: list[tuple[Property | None, Quantity | int, Growth]] = []
+    for such in (None, *(Hued(hue) for hue in demos.hues if hue is not None)):
         chosen = shown & value(objects, such) if such else shown
         fitting = fits[:, chosen].sum(1) >= max(2, LEAST_FITTING * chosen.sum())
         found += [(such, *radii[number]) for number in np.flatnonzero(fitting).tolist()]

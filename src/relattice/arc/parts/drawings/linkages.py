@@ -17,7 +17,7 @@ from relattice.arc.scene.steps import Choice
 MOST_PAIRINGS, MOST_PAIRS = 4, 12
 """Ways to pair that are drawn, and pairs in the example that they are chosen on."""
 LEAST_TOUCHED = 0.8
-"""The share of the paired pieces that a change must touch, unless there are very few."""
+"""The share of the paired pieces that a change must touch, unless there are only two."""
 
 
 class Linking(Choice):
@@ -74,14 +74,14 @@ def pairings(demos: Demonstrations) -> list[Linkage]:
         return []
     labels = objects.found[0].labels
     near = flood(changed, ~changed, True) <= 1
-    touched = (np.bincount(labels[near] + 1, minlength=objects.count + 1)[1:] > 0) | (
-        objects.count < 3
-    )
+    touched = np.isin(np.arange(objects.count), labels[near]) | (objects.count == 2)
+    named = (hue for hue in demos.hues if hue is not None)
     hues = [
         hue
-        for hue in map(Hued, demos.hues[1:])
+        for hue in map(Hued, named)
         if touched[held := value(objects, hue)].sum() > held.sum() / 2
     ]
+    options: list[tuple[Property | None, Relationship | None]]
     options = [(such, tie) for such in (None, *hues) for tie in (None, Tied(Tie.COLOUR))]
     options += [(such, Such(hue)) for such in (None, *hues) for hue in hues if hue != such]
     members = [Linkage(*option, linking) for option in options for linking in Linking]

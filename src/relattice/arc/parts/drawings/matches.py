@@ -53,10 +53,10 @@ class Match(Head):
             for template, hue in product(landmarks(demos), demos.hues):
                 ground, own = _ground(scene, hue), template.cells(scene)
                 if LEAST_CLUES <= own.sum() <= min(2 * changed.sum(), MOST_CELLS / 2):
-                    for framed in (True, False)[: 1 + ground[changed].all()]:
-                        yield from (
-                            cls(template, hue, framed, turning) for turning in (False, True)
-                        )
+                    # To have its shape, the cells of this colour must be the ones that change.
+                    framings = (True, False) if ground[changed].all() else (True,)
+                    for framed, turning in product(framings, (False, True)):
+                        yield cls(template, hue, framed, turning)
 
     def mask(self, scene: Scene) -> Index:
         index, source = scene.everywhere(NOWHERE), self.template.find(scene)
@@ -71,8 +71,8 @@ class Match(Head):
             rows, columns = np.subtract(scene.shape, turn.shape) + 1
             if min(rows, columns) < 1:
                 continue
-            corners, offsets = scene.index[:rows, :columns].ravel(), scene.index[np.s_[: len(turn)]]
-            offsets = offsets[:, : turn.shape[1]]
+            corners = scene.index[:rows, :columns].ravel()
+            offsets = scene.index[: turn.shape[0], : turn.shape[1]]
             for offset in offsets[clues.ravel()[turn]].tolist():
                 if not len(corners := corners[ground.ravel()[corners + offset]]):
                     break

@@ -18,7 +18,7 @@ from relattice.arc.parts.selection import Extreme, Foreground
 from relattice.arc.parts.shortlist import promising, telling
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
-from relattice.arc.scene.scene import NOWHERE, Index, Scene, background_of, follow, memoized
+from relattice.arc.scene.scene import NOWHERE, Flags, Index, Scene, background_of, follow, memoized
 from relattice.arc.scene.segments import segments
 from relattice.arc.scene.steps import SIDES, STRAIGHT, Axis, Choice
 from relattice.arc.scene.templates import MOST_OBJECTS
@@ -77,8 +77,9 @@ def _grids(scene: Scene, grouping: Grouping, scope: Scope) -> list[tuple[Scene, 
     found, grids = segments(scene, grouping), []
     for segment in np.argsort(-found.size, kind="stable")[:MOST_OBJECTS].tolist():
         if scope is Scope.ALONE:
-            alone = np.where(found.labels == segment, scene.grid, scene.background)
-            grids += [(Scene(alone, scene.background), scene.index)] * int(found.size[segment] > 1)
+            if found.size[segment] > 1:
+                alone = np.where(found.labels == segment, scene.grid, scene.background)
+                grids.append((Scene(alone, scene.background), scene.index))
             continue
         cells = scene.index[found.window(segment)]
         cells = cells[1:-1, 1:-1] if scope is Scope.INTERIOR else cells
@@ -121,25 +122,33 @@ class Within(Head):
 
 def _samples(demos: Demonstrations) -> Iterator[tuple[Grouping, Scope, Demonstrations]]:
     """For each way to cut that looks apt, the segment that changes most, as an example."""
-    taken = set()
-    for number in telling(demos)[:1]:
-        scene, changed = demos.scenes[number], demos.changed[number]
-        for grouping in demos.distinct(SCOPES, lambda each, g: segments(each, g).labels):
-            found = segments(scene, grouping)
-            for scope in SCOPES[grouping] if 0 < found.count <= MOST_OBJECTS else ():
-                grids = _grids(scene, grouping, scope)
-                if scope is Scope.ALONE:
-                    counts = np.bincount(found.owner[changed], minlength=found.count)
-                    counts = counts[np.argsort(-found.size, kind="stable")][: len(grids)]
-                    apt = len(grids) > 1
-                else:
-                    counts = np.array([changed.ravel()[cells].sum() for _, cells in grids])
-                    counts *= np.array([cells.size < changed.size for _, cells in grids])
-                    apt = counts.sum() >= LEAST_IN_BOXES * changed.sum()
-                if apt:
-                    part, cells = grids[counts.argmax()]
-                    if (key := (part.background, part.grid.tobytes())) not in taken:
-                        taken.add(key)
-                        after = np.where(changed, demos.targets[number], NOWHERE).ravel()[cells]
-                        target = np.where(after == NOWHERE, part.grid, after)
-                        yield grouping, scope, Demonstrations([part], [target])
+    if not telling(demos):
+        return
+    number, taken = telling(demos)[0], set()
+    scene, changed, target = demos.scenes[number], demos.changed[number], demos.targets[number]
+    for grouping in demos.distinct(SCOPES, lambda each, g: segments(each, g).labels):
+        for scope in SCOPES[grouping]:
+            if busiest := _busiest(scene, changed, grouping, scope):
+                part, cells = busiest
+                if (key := (part.background, part.grid.tobytes())) not in taken:
+                    taken.add(key)
+                    after = np.where(changed.ravel()[cells], target.ravel()[cells], part.grid)
+                    yield grouping, scope, Demonstrations([part], [after])
+
+
+def _busiest(
+    scene: Scene, changed: Flags, grouping: Grouping, scope: Scope
+) -> tuple[Scene, Index] | None:
+    """None where there is nothing to cut, or the changes lie elsewhere."""
+    found = segments(scene, grouping)
+    if not 0 < found.count <= MOST_OBJECTS:
+        return None
+    grids = _grids(scene, grouping, scope)
+    if scope is Scope.ALONE:
+        nearby = np.bincount(found.owner[changed], minlength=found.count)
+        counts = nearby[np.argsort(-found.size, kind="stable")][: len(grids)].tolist()
+        apt = len(grids) > 1
+    else:
+        counts = [changed.ravel()[cells].sum() * (cells.size < changed.size) for _, cells in grids]
+        apt = sum(counts) >= LEAST_IN_BOXES * changed.sum()
+    return grids[np.argmax(counts)] if apt else None

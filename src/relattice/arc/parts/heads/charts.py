@@ -52,8 +52,8 @@ class Chart(Head):
             yield from (cls(key, way) for key in PANEL_KEYS for way in ways)
         keys = demos.distinct(KEYS, lambda scene, key: key.cells(scene))
         keys = [key for key in keys if all(key.cells(scene).sum() > 2 for scene in demos.scenes)]
-        ways = tuple(Charted)[1 if divided(demos) else 2 :]
-        yield from promising(demos, (cls(key, way) for key in keys for way in ways))
+        spreads = tuple(Charted)[1 if divided(demos) else 2 :]
+        yield from promising(demos, (cls(key, way) for key in keys for way in spreads))
 
     def mask(self, scene: Scene) -> Index:
         if (box := self.key.box(scene)) is None:
@@ -74,7 +74,7 @@ class Chart(Head):
         rest[window] = scene.background
         others = Scene(rest, scene.background)
         if self.charted is Charted.OBJECTS:
-            rows, columns = (Bands.between(~others.foreground.any(axis)) for axis in (1, 0))
+            rows, columns = (Bands.between(others.foreground.sum(axis) == 0) for axis in (1, 0))
             if others.foreground.any():
                 chart = np.pad(
                     filled(chart, "scaled", (len(rows), len(columns))),

@@ -21,7 +21,7 @@ from relattice.arc.scene.votes import Reduction
 LEAST_COLOURS = 4
 """With the background. Fewer make no table."""
 MOST_OFFERED = 3
-SUBJECTS = (
+SUBJECTS: tuple[Head, ...] = (
     *(Here(), Vote(Grouping.OBJECT, Reduction.FOREGROUND)),
     *(Touching(Grouping.PATCH, Reduction.FOREGROUND), Nearest()),
 )
@@ -128,7 +128,7 @@ class Legend(Head):
                 if _decides(old, new, scene):
                     for key in Key:
                         for way, table in _pairs(scene, key)[1].items():
-                            if count := np.count_nonzero(table[old] == new):
+                            if count := int((table[old] == new).sum()):
                                 right[cls(key, way, subject)] += count
             if not (subjects := tuple(dict.fromkeys(legend.subject for legend in right))):
                 break
