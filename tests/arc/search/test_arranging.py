@@ -54,7 +54,10 @@ def drawn(concept, seed):
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(
     ("concept", "words"),
-    [(into_holes, "hole or notch of its shape"), (along_their_marks, "its mark")],
+    [
+        (into_holes, "Move each piece into the hole or notch that it fills"),
+        (along_their_marks, "its mark"),
+    ],
 )
 def test_the_rule_is_the_one_that_a_person_would_state(concept, words, seed, tmp_path):
     pairs, (test, expected) = drawn(concept, seed)

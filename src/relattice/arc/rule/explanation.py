@@ -44,9 +44,9 @@ def explain(program: Program, confidence: float = 0.0) -> str:
 def _choices(plan: Plan) -> int:
     """Its frame, its clauses or acts, and their conditions."""
     acts = plan.default.acts if isinstance(plan.default, Arrangement) else ()
-    conditions = [clause.conditions for clause in plan.clauses]
-    conditions += [(*act.choosing.properties, *(act.choosing.relationships or ())) for act in acts]  # type: ignore[misc]
-    return (plan.frame != Same()) + max(1, sum(1 + len(each) for each in conditions))
+    counts = [len(clause.conditions) for clause in plan.clauses]
+    counts += [act.choosing.conditions for act in acts]
+    return (plan.frame != Same()) + max(1, len(counts) + sum(counts))
 
 
 def _plan(plan: Plan) -> list[str]:

@@ -1,5 +1,6 @@
 """An act on objects in words."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from relattice.arc.grids import COLOURS
@@ -12,6 +13,7 @@ from relattice.arc.scene.grouping import Grouping
 
 
 def sentences(act: Act) -> Iterator[str]:
+    """A partner that takes few words, and is named once, needs no sentence of its own."""
     choosing = act.choosing
     each = _noun(choosing.grouping, choosing.properties)
     each = f"{'the' if choosing.grouping is Grouping.FOREGROUND else 'each'} {each}"
@@ -20,14 +22,26 @@ def sentences(act: Act) -> Iterator[str]:
         yield f"{_action(act, each, source, anchor).capitalize()}."
         return
     partner = _noun(choosing.grouping, choosing.relationships)
+    action = _action(act, source, source, anchor)
+    if (
+        " that " not in partner
+        and action.count("its partner") == 1
+        and act.anchor is Fate.KEPT
+        and not act.borrows
+    ):
+        partner = f"{'any other' if choosing.every else 'the nearest other'} {partner}"
+        yield f"{_action(act, each, source, partner).capitalize()}."
+        return
     yield f"Pair {each} with {'every other' if choosing.every else 'the nearest'} {partner}."
-    fate = f" Then {anchor} is {act.anchor}." * (act.anchor is not Fate.KEPT)
-    yield f"{_action(act, source, source, anchor).capitalize()}.{fate}"
+    yield f"{action.capitalize()}." + f" Then {anchor} is {act.anchor}." * (
+        act.anchor is not Fate.KEPT
+    )
 
 
 def _action(act: Act, subject: str, source: str, anchor: str) -> str:
     if isinstance(act.colour, Ink):
         colour = act.colour.words.format(source=source, anchor=anchor)
+        colour = re.sub(r"the ((main )?colour|mark) of it\b", r"its \1", colour)
     else:
         colour = COLOURS[act.colour] if isinstance(act.colour, int) else f"the {act.colour}"
     beneath = ", behind what is there" * act.beneath

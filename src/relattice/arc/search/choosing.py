@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from relattice.arc.parts.objects.arrangement import CONDITION_BITS, Choosing
 from relattice.arc.parts.objects.expressions import Property, Relationship, options, value
@@ -16,7 +17,9 @@ from relattice.arc.parts.objects.relationships import Such
 from relattice.arc.scene.kernels import in_place
 from relattice.arc.scene.objects import Objects
 from relattice.arc.scene.scene import Flags, Numbers
-from relattice.arc.search.bitsets import Bits, Floats, pack, popcount
+from relattice.arc.search.bitsets import Bits, pack, popcount
+
+Floats = NDArray[np.float64]
 
 MOST_CONDITIONS, BEAM = 3, 3
 SLACK = 4.0

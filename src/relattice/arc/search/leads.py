@@ -105,11 +105,10 @@ def best_leads(
     varied = _varied((each[0], each[3], each) for each in distinct.values())
     for _, bits, reach, trial, verdicts in varied[: COLOURED_FOR_A_LEAD * count]:
         for colour, beneath, price, gains in _coloured(trial, verdicts):
-            total, sound = int(gains[gains > 0].sum()), np.count_nonzero(gains > 0)
+            total, sound = int(gains[gains > 0].sum()), int((gains > 0).sum())
             if total > LEAST_SHARE * judge.pending:
-                rest = _to_come(
-                    min(reach, total), total, sound, np.count_nonzero(gains), judge.pending
-                )
+                drawn = sound + int((gains < 0).sum())
+                rest = _to_come(min(reach, total), total, sound, drawn, judge.pending)
                 lead = Lead(bits + price + rest, bits + price, trial, colour, beneath, gains)
                 leads.setdefault((trial.chooser, gains.tobytes()), lead)
     best = _varied((lead.promise, lead.trial, lead) for lead in leads.values())

@@ -3,6 +3,7 @@
 import textwrap
 from colorsys import rgb_to_yiq
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -78,7 +79,7 @@ def _arrows(grid: Grid, sources: Index) -> tuple[tuple[Point, Point], ...]:
     width, common = grid.shape[1], np.bincount(grid.ravel()).argmax()
     telling = (sources != NOWHERE) & (sources != np.arange(len(sources)))
 
-    def centre(cell: int) -> Point:
+    def centre(cell: Any) -> Point:
         return cell % width + 0.5, cell // width + 0.5
 
     cells = np.flatnonzero(telling & (grid.ravel() != common))

@@ -89,7 +89,7 @@ def test_every_family_has_an_example(families):
 @pytest.mark.parametrize(
     ("changes", "expected", "words"),
     [
-        ({}, "11.112..3", "Copy it to the centre of its partner."),
+        ({}, "11.112..3", "to the centre of the nearest other object."),
         ({"colour": 5, "anchor": Fate.ERASED}, "11.55...3", "in grey. Then its partner is erased."),
         ({"beneath": True}, "11.222..3", "behind what is there."),
         (
@@ -97,7 +97,11 @@ def test_every_family_has_an_example(families):
             "11.222..3",
             "Copy its partner to the centre of it",
         ),
-        ({"choosing": replace(BLUE, every=True)}, "11.112.11", "with every other object."),
+        (
+            {"choosing": replace(BLUE, every=True)},
+            "11.112.11",
+            "to the centre of any other object.",
+        ),
     ],
 )
 def test_the_options_of_an_act(canvas, changes, expected, words):

@@ -62,12 +62,15 @@ class Choosing(Part):
     every: bool = False
 
     @property
+    def conditions(self) -> int:
+        return len(self.properties) + len(self.relationships or ())
+
+    @property
     def bits(self) -> float:
-        conditions = len(self.properties) + len(self.relationships or ())
         opening = GROUPING_BITS.get(self.grouping, 0) + PARTNER_BITS * (
             self.relationships is not None
         )
-        return super().bits + opening + CONDITION_BITS * conditions
+        return super().bits + opening + CONDITION_BITS * self.conditions
 
     def equivalents(self, objects: Objects, most: int) -> Iterator["Choosing"]:
         """With one condition replaced by each of a few that agree with it on these objects."""

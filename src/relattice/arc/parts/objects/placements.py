@@ -104,7 +104,7 @@ class Fit(Choice):
     SHAPE = "so that its part of that shape lies on {}", 2.5
     OUTLINE = "onto {}, so that their outlines agree", 1.5
     SNUG = "to where it fits {} best", 2
-    FLUSH = "into a hole or notch of {} that it fills", 1.5
+    FLUSH = "into the hole or notch that it fills in {}", 1.5
 
 
 class Fitted(Placement):

@@ -182,7 +182,7 @@ class Partnered(Property):
     def evaluate(self, objects: Objects) -> Flags:
         if self.negated:
             return ~value(objects, Partnered(self.relationships))
-        return related(objects, self.relationships).any(1)
+        return related(objects, self.relationships).sum(1) > 0
 
 
 class Holding(Property):

@@ -98,7 +98,7 @@ class Tied(Relationship):
             case Tie.INSIDE:
                 return value(objects, Tied(Tie.AROUND)).T
             case Tie.IN_LINE:
-                return (objects.gaps < 0).any(2)
+                return objects.gaps.min(2) < 0
             case Tie.ROW | Tie.COLUMN:
                 return objects.gaps[..., int(self.tie is Tie.COLUMN)] < 0
             case Tie.DIAGONAL:
@@ -122,8 +122,9 @@ class Lying(Relationship):
         return map(cls, SIDES)
 
     def evaluate(self, objects: Objects) -> Flags:
-        near, far = (objects.joined(lambda _, f, s=s: f.edge(s)) for s in (-self.side, self.side))
-        return (-near > far[:, None]) & objects.others
+        near = -objects.joined(lambda _, found: found.edge(-self.side))
+        far = objects.joined(lambda _, found: found.edge(self.side))
+        return (near > far[:, None]) & objects.others
 
 
 class Comparison(Choice):

@@ -49,11 +49,12 @@ class Repainted(Placement):
 
     def sprites(self, couples: Couples) -> Numbers:
         objects, sprites = couples.objects, _sprites(couples, self.placement).copy()
-        sprites[:, MAIN], sprites[:, MARKS] = {
+        colours: dict[Scheme, tuple[Numbers | int, Numbers | int]] = {
             Scheme.SWAPPED: (objects.mark[couples.sources], objects.colour[couples.sources]),
             Scheme.MARKS_ALONE: (NOWHERE, AS_IT_IS),
             Scheme.LIKE_ANCHOR: (objects.colour[couples.anchors], objects.mark[couples.anchors]),
             Scheme.MAIN_OF_ANCHOR: (objects.colour[couples.anchors], AS_IT_IS),
             Scheme.MARKS_OF_ANCHOR: (AS_IT_IS, objects.colour[couples.anchors]),
-        }[self.scheme]
+        }
+        sprites[:, MAIN], sprites[:, MARKS] = colours[self.scheme]
         return sprites

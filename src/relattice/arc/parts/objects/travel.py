@@ -1,6 +1,6 @@
 """Placing a copy by a direction and a distance."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Annotated
 
@@ -85,7 +85,7 @@ def _steps(couples: Couples, way: Direction) -> Numbers:
     return steps if way is Course.TOWARDS else -steps
 
 
-def _ends(boxes: Numbers, steps: Numbers) -> tuple[Numbers, Numbers]:
+def _ends(boxes: Numbers, steps: Numbers) -> tuple[np.ndarray, np.ndarray]:
     """The rear and the front of each box, as coordinates that grow along the step."""
     first, last = boxes[:, :2] * steps, boxes[:, 2:] * steps
     return np.minimum(first, last), np.maximum(first, last)
@@ -186,7 +186,7 @@ class Travel(Placement):
         yield from (cls(side, Anchors(count)) for side, count in product(sides, counts))
 
     @classmethod
-    def _each(cls, ways: list[Direction] | list[Way], lengths: list[Length]) -> Iterator["Travel"]:
+    def _each(cls, ways: Sequence[Direction], lengths: list[Length]) -> Iterator["Travel"]:
         for way, length in product(ways, lengths):
             yield cls(way, length)
             if length in (Stop.EXTENT, Stop.SPACED, Stop.PAST, Stop.MIRRORED):
