@@ -104,7 +104,7 @@ class Effort:
 
 
 DEFAULT = Effort(
-    work=430,
+    work=400,
     layers=3,
     frames=2,
     lists=3,
