@@ -171,6 +171,14 @@ def rings_by_size(random, count):
     return scattered(random, map(np.full, zip(sides, sides, strict=True), colours)), rings
 
 
+def bar_chart(random, count):
+    widths, colours = np.sort(random.permutation(6)[:count]) + 1, random.permutation(9)[:count] + 1
+    bars = (np.arange(2 * widths[-1])[:, None] < 2 * widths) * colours
+    return scattered(
+        random, [np.full((2, w), c) for w, c in zip(widths, colours, strict=True)]
+    ), bars
+
+
 def count_of_hollow(random, count):
     solid = np.full((4, 4), 3)
     boxes = [np.pad(np.zeros(random.integers(1, 4, 2), int), 1, constant_values=3)] * count
@@ -179,7 +187,7 @@ def count_of_hollow(random, count):
     ) * 8
 
 
-@pytest.mark.parametrize("make", [stacked_by_width, rings_by_size, count_of_hollow])
+@pytest.mark.parametrize("make", [stacked_by_width, rings_by_size, bar_chart, count_of_hollow])
 def test_a_rule_found_on_few_objects_holds_for_more(make):
     random = np.random.default_rng(1)
     *pairs, (test, expected) = (make(random, count) for count in (3, 2, 4, 6))

@@ -116,9 +116,10 @@ def leads(subsets: Subsets, goals: list[Goal]) -> Iterator[Lead]:
     adding |= squared & [isinstance(glyph, Replica) for glyph in glyphs]
     seen = set()
     for glyph, own, adds_up, several in zip(glyphs, colours, adding.T, sizable.T, strict=True):
-        if own.tobytes() in seen or (isinstance(glyph, Bar | Replica) and not adds_up.any()):
+        look = type(glyph), own.tobytes()
+        if look in seen or (isinstance(glyph, Bar | Replica) and not adds_up.any()):
             continue
-        seen.add(own.tobytes())
+        seen.add(look)
         rough = lined & isinstance(glyph, Dot)
         if isinstance(glyph, Cutout):
             rough = (spare == 2 * glyph.cut.margin).any(2).all(1)

@@ -10,7 +10,7 @@ from relattice.arc.scene.collage import orientations
 from relattice.arc.scene.panels import changing
 
 RECOLOURED, RESHAPED, UNLIKE = 0.1, 0.2, 1.0
-"""Distances: one colour stands for another; it is turned, scaled or padded; it says nothing."""
+"""Distances: a colour stands for another; it is turned, scaled or shuffled; it says nothing."""
 
 
 def _trimmed(grid: Grid, background: int) -> Grid:
@@ -70,6 +70,8 @@ class Goal:
             # Where every cell has a colour of its own, some recolouring always fits.
             free = np.count_nonzero(pairs) / (canvas.size + 1)
             distance = min(UNLIKE, RECOLOURED + wrong / max(self.blind, 1) + 2 * RESHAPED * free)
+            if (np.bincount(canvas.ravel(), minlength=NO_COLOUR) == self.histogram).all():
+                distance = min(distance, RESHAPED + RESHAPED * np.mean(canvas != self.grid).item())
         if distance > RESHAPED:
             colours = self.colours_of(canvas)
             if colours == self.colours or len(colours) == self.essence.size == 1:
