@@ -1,6 +1,8 @@
 """The `relattice` command. A subcommand is imported only when it is called, so help is instant."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable, Sequence
@@ -28,6 +30,8 @@ RUNTIME_ERRORS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has every letter
+    # On its way out, Python would spend a second looking for garbage among torch's objects.
+    atexit.register(gc.freeze)
     try:
         return _parse(sys.argv[1:] if arguments is None else list(arguments))()
     except (ValueError, OSError) as error:
