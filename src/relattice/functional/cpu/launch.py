@@ -5,10 +5,11 @@ does not compete for cores with threads that are waiting for PyTorch's next oper
 """
 
 import ctypes
+import os
+import sys
 from array import array
 from collections.abc import Callable, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -18,7 +19,8 @@ from relattice.functional.modes import differentiable_gradients, is_observed, wi
 
 # The kernels were designed for the vector registers of these, and timed on no others.
 INSTRUCTION_SETS = ("AVX2", "AVX512")
-SUPPORTED = torch.backends.cpu.get_cpu_capability() in INSTRUCTION_SETS
+COMPILES = os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
+SUPPORTED = COMPILES and torch.backends.cpu.get_cpu_capability() in INSTRUCTION_SETS
 # Kernels work on so many floats at once, and are quickest on rows of a multiple of that.
 LANES = 16
 
@@ -82,8 +84,8 @@ def launch(kernel: Callable[[], Any], threads: int, flags: int, *tensors: Tensor
 @cache
 def _parallel_for() -> Callable[..., int]:
     """It is part of PyTorch's stable C interface, and has no Python binding."""
-    folder = Path(torch.__file__).parent / "lib"
-    library = next(path for path in folder.glob("*torch_cpu.*") if path.suffix != ".lib")
-    function = ctypes.CDLL(str(library)).torch_parallel_for
+    # Elsewhere, a library's dependencies are searched too, wherever they are installed.
+    library = "torch_cpu.dll" if sys.platform == "win32" else torch._C.__file__
+    function = ctypes.CDLL(library).torch_parallel_for
     function.argtypes = [*[ctypes.c_int64] * 3, *[ctypes.c_void_p] * 2]
     return function
