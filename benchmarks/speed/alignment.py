@@ -57,4 +57,5 @@ def _confidence(source: Any, target: Any) -> Tensor:
     return torch.tensor(find_action(source, target).confidence)
 
 
-PAIRS = [GridPair(10), GridPair(30), PicturePair(128), PicturePair(512)]
+GRIDS = [GridPair(10), GridPair(30)]
+PAIRS = [PicturePair(128), PicturePair(512), PicturePair(2048)]

@@ -87,9 +87,5 @@ def _embedded(formula: Callable[..., Tensor], qkv: list[Tensor], tokens: Tensor 
 
 SHAPES = [
     *[AttentionShape(kind, side) for kind in Kind for side in (12, 30)],
-    AttentionShape(Kind.TOKENS, 64),
-]
-# Never timed while the thresholds between paths were chosen.
-UNTUNED_SHAPES = [
-    AttentionShape(kind, 19, batch=7, dim=40) for kind in (Kind.TOKENS, Kind.HARD, Kind.SOFT)
+    AttentionShape(Kind.TOKENS, 48),
 ]

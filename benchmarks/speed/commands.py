@@ -1,17 +1,22 @@
 """Whole processes: the command line, and the peak memory of the ops on very large inputs."""
 
+import os
 import statistics
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
 
 from benchmarks.speed.cases import OURS
-from benchmarks.speed.measure import MEGABYTE, Figure
+from benchmarks.speed.measure import MEGABYTE, Figure, counts_cpu_time
 
 RELATTICE = str(Path(sysconfig.get_path("scripts")) / "relattice")
-BASELINE = "baseline"
+BASELINE, AGAIN = "baseline", "again"
 # The unit of `ru_maxrss`.
 RESIDENT_BYTES = 1 if sys.platform == "darwin" else 1024
 # A child starts with its parent's peak memory, so a small process in between reports it.
@@ -19,7 +24,8 @@ REPORT = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 
 
@@ -29,24 +35,36 @@ class Command:
     ours: tuple[str, ...]
     baseline: tuple[str, ...] | None = None
     rounds: int = 1
+    prepare: Callable[[Path], None] = lambda folder: None
+    """Writes the inputs to the empty folder in which the commands run."""
+    again: bool = False
+    """Also time a second run, which finds what the first has cached."""
 
     def __str__(self) -> str:
         return self.name
 
     def measure(self) -> dict[str, Figure]:
         """The median of rounds in which both take turns, so a first cold start does not count."""
-        commands = {OURS: self.ours} | ({BASELINE: self.baseline} if self.baseline else {})
-        rounds = [[_run(command) for command in commands.values()] for _ in range(self.rounds)]
+        commands = {OURS: self.ours} | ({AGAIN: self.ours} if self.again else {})
+        commands |= {BASELINE: self.baseline} if self.baseline else {}
+        with TemporaryDirectory() as folder:
+            self.prepare(Path(folder))
+            caches = [Path(folder, f"cache-{number}") for number in range(self.rounds)]
+            rounds = [[_run(command, cache) for command in commands.values()] for cache in caches]
         return {
             name: Figure(*map(statistics.median, zip(*runs, strict=True)))
             for name, runs in zip(commands, zip(*rounds, strict=True), strict=True)
         }
 
 
-def _run(command: tuple[str, ...]) -> tuple[float, float]:
+def _run(command: tuple[str, ...], cache: Path) -> tuple[float, float]:
     """Milliseconds, and the megabytes of the largest single process."""
-    printed = subprocess.check_output(_python(REPORT, *command), text=True)
-    seconds, resident = map(float, printed.split())
+    settings = {"RELATTICE_DATA": str(cache), "OMP_NUM_THREADS": str(torch.get_num_threads())}
+    printed = subprocess.check_output(
+        _python(REPORT, *command), text=True, cwd=cache.parent, env=os.environ | settings
+    )
+    elapsed, cpu, resident = map(float, printed.split())
+    seconds = cpu if counts_cpu_time(torch.device("cpu")) else elapsed
     return 1e3 * seconds, resident * RESIDENT_BYTES / MEGABYTE
 
 

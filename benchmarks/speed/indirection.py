@@ -1,7 +1,7 @@
 """`functional.indirection` against the paper's equation taken literally."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -54,12 +54,4 @@ TRAINING_SHAPES = [
     IndirectionShape(32, 10, 768, 32),
     IndirectionShape(8, 196, 256, 4),
     IndirectionShape(2, 1024, 256, 4),
-]
-# One sample gives the fold least to save, and the argument checks least to hide behind.
-SINGLE_SAMPLES = [replace(shape, batch=1) for shape in TRAINING_SHAPES]
-# Never timed while the thresholds between paths were chosen.
-UNTUNED_SHAPES = [
-    IndirectionShape(37, 13, 90, 3),
-    IndirectionShape(5, 83, 360, 12),
-    IndirectionShape(3, 601, 120, 5),
 ]

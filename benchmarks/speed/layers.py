@@ -138,13 +138,15 @@ def _with_dense_attention(layer: nn.Module, compiled: bool) -> Rivals:
     return {name: partial(run, formula) for name, formula in formulas.items()}
 
 
+NORMS = [
+    Layer(partial(relattice.ContextNorm, 128), (32, 7, 128)),
+    Layer(partial(relattice.ContextNorm, 240), (12, 150, 240)),
+]
 LAYERS = [
     Layer(partial(relattice.InLay, 128, 7), (32, 7, 128)),
     Layer(partial(relattice.InLay, 240, 150, heads=6), (12, 150, 240)),
     Layer(partial(relattice.PatchInLay, 3, 32), (32, 3, 32, 32)),
     Layer(partial(relattice.PatchInLay, 3, 96, heads=8), (4, 3, 96, 96)),
-    Layer(partial(relattice.ContextNorm, 128), (32, 7, 128)),
-    Layer(partial(relattice.ContextNorm, 240), (12, 150, 240)),
     Layer(partial(relattice.LatFormer, (10, 10), vocab=10), (4, 10, 10)),
     Layer(partial(relattice.LatFormer, (30, 30), vocab=10), (4, 30, 30)),
     Layer(partial(relattice.LatFormer, (22, 22), channels=3), (8, 3, 22, 22)),

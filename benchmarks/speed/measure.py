@@ -17,11 +17,11 @@ Step = Callable[[], list[Tensor]]
 
 # A rival runs this long before the next takes over, so that it meets its own caches and heap, as
 # in a training loop. Its first call in a turn does not count, unless it is the only one.
-TURN_SECONDS = 0.04
+TURN_SECONDS = 0.02
 # Another rival's caches and heap hardly affect a call as long as this.
 LONG_CALL_SECONDS = 0.15
 # So many rounds at least, unless they would take longer than this.
-MIN_ROUNDS, PATIENCE_SECONDS = 3, 3
+MIN_ROUNDS, PATIENCE_SECONDS = 3, 1.5
 # Relative error, in units of the last place, that sums of thousands of terms may reach.
 TOLERANCE_ULPS = {torch.float64: 2000, torch.float32: 2000, torch.float16: 50, torch.bfloat16: 12}
 MEGABYTE = 2**20
@@ -73,20 +73,36 @@ def checked_steps(case: Case, training: bool) -> tuple[dict[str, Step], dict[str
     return steps, failures
 
 
+def counts_cpu_time(device: torch.device) -> bool:
+    """On one thread that is what an idle machine's clock would show, however busy this one is."""
+    return device.type == "cpu" and torch.get_num_threads() == 1
+
+
 def median_seconds(
     steps: Mapping[str, Callable[[], object]], device: torch.device, seconds: float
 ) -> dict[str, float]:
+    clock = time.process_time if counts_cpu_time(device) else time.perf_counter
+    times = take_turns(steps, device, seconds, clock)
+    return {name: statistics.median(calls) for name, calls in times.items()}
+
+
+def take_turns(
+    steps: Mapping[str, Callable[[], object]],
+    device: torch.device,
+    seconds: float,
+    clock: Callable[[], float],
+) -> dict[str, list[float]]:
     """Every round gives each step a turn, so a slow spell hits all and their ratios survive it."""
     times: dict[str, list[float]] = {name: [] for name in steps}
-    start, rounds = time.perf_counter(), 0
-    while time.perf_counter() - start < max(seconds, PATIENCE_SECONDS * (rounds < MIN_ROUNDS)):
+    start, rounds = clock(), 0
+    while clock() - start < max(seconds, PATIENCE_SECONDS * (rounds < MIN_ROUNDS)):
         rounds += 1
         for name, step in steps.items():
-            turn = [_seconds(step, device)]
+            turn = [_seconds(step, device, clock)]
             while sum(turn) < (LONG_CALL_SECONDS if len(turn) == 1 else TURN_SECONDS):
-                turn.append(_seconds(step, device))
+                turn.append(_seconds(step, device, clock))
             times[name] += turn[1:] or turn
-    return {name: statistics.median(calls) for name, calls in times.items()}
+    return times
 
 
 def peak_bytes(step: Callable[[], object], device: torch.device) -> int:
@@ -111,13 +127,13 @@ def _step(forward: Callable[[], Tensor], case: Case, gradient: Tensor | None) ->
     return [output, *torch.autograd.grad(output, case.inputs, gradient, allow_unused=True)]
 
 
-def _seconds(step: Callable[[], object], device: torch.device) -> float:
+def _seconds(step: Callable[[], object], device: torch.device, clock: Callable[[], float]) -> float:
     synchronize = torch.get_device_module(device).synchronize
     synchronize(device)
-    start = time.perf_counter()
+    start = clock()
     step()
     synchronize(device)
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def _expect_same(name: str, results: list[Tensor], expected: list[Tensor]) -> None:

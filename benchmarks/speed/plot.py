@@ -8,7 +8,7 @@ from benchmarks.speed.cases import COMPILED, FLEX, LITERAL, REARRANGED, SDPA
 from benchmarks.speed.record import Record
 from benchmarks.speed.tables import speed_ups
 
-PLOTTED = ("indirection", "attention", "untuned", "layers")
+PLOTTED = ("indirection", "attention", "layers", "compiled")
 MARKERS = {LITERAL: "o", REARRANGED: "v", COMPILED: "s", SDPA: "D", FLEX: "^"}
 INCHES_PER_ROW = 0.21
 

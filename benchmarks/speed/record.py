@@ -7,10 +7,10 @@ from pathlib import Path
 import torch
 
 from benchmarks.speed.limits import Limits
-from benchmarks.speed.measure import Figure
+from benchmarks.speed.measure import Figure, counts_cpu_time
 from relattice.files import read_json
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,11 @@ class Row:
 @dataclass(frozen=True)
 class Machine:
     device: str
+    instructions: str
+    """The vector instructions that PyTorch uses on the CPU."""
     dtype: str
     threads: int
+    clock: str
     torch: str
 
     @classmethod
@@ -36,7 +39,9 @@ class Machine:
         else:
             name = torch.get_device_module(device).get_device_name(device)
         kind = str(dtype).removeprefix("torch.")
-        return cls(name, kind, torch.get_num_threads(), str(torch.__version__))
+        instructions, threads = torch.backends.cpu.get_cpu_capability(), torch.get_num_threads()
+        clock = "CPU time" if counts_cpu_time(device) else "elapsed time"
+        return cls(name, instructions, kind, threads, clock, str(torch.__version__))
 
 
 @dataclass(frozen=True)

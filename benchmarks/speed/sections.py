@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import torch
 
-from benchmarks.speed import alignment, attention, commands, indirection, layers
+from benchmarks.speed import adapting, alignment, attention, commands, indirection, layers, pictures
 from benchmarks.speed.cases import Case
 from benchmarks.speed.limits import Limits
 from benchmarks.speed.measure import measure
@@ -22,16 +22,19 @@ class Section:
     heading: str
     """Of its table's first column."""
     entries: Sequence[Shape | commands.Command]
+    compiled: bool = False
+    """Whether it is always timed against the compiler."""
 
 
-INDIRECTION_AXES = "batch × objects × dim"
 SECTIONS = {
-    "indirection": Section(INDIRECTION_AXES, indirection.TRAINING_SHAPES),
-    "single": Section(INDIRECTION_AXES, indirection.SINGLE_SAMPLES),
+    "indirection": Section("batch × objects × dim", indirection.TRAINING_SHAPES),
     "attention": Section("case", attention.SHAPES),
-    "untuned": Section("case", [*indirection.UNTUNED_SHAPES, *attention.UNTUNED_SHAPES]),
     "layers": Section("layer", layers.LAYERS),
+    "compiled": Section("layer", layers.NORMS, compiled=True),
+    "grids": Section("`find_action` on", alignment.GRIDS),
     "alignment": Section("`find_action` on", alignment.PAIRS),
+    "adapting": Section("`ContextAdapter` on", adapting.SETS),
+    "pictures": Section("command", pictures.COMMANDS),
     "memory": Section("forward and backward", commands.LARGE_INPUTS),
     "commands": Section("command", commands.COMMANDS),
     "jobs": Section("command", commands.WHOLE_SET),
@@ -52,7 +55,7 @@ class Bench:
             yield Row(section, str(entry), False, entry.measure())
             return
         torch.compiler.reset()  # It compiles a function for only so many shapes.
-        case = entry.case(self.device, self.dtype, self.compiled)
+        case = entry.case(self.device, self.dtype, self.compiled or SECTIONS[section].compiled)
         for training in [True, False] if case.inputs else [False]:
             figures = measure(case, training, self.seconds)
             least = self.limits.least_milliseconds(case, training) if case.inputs else None

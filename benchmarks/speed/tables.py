@@ -11,10 +11,11 @@ MB, others' MB  The peak of torch's allocator beyond the inputs: ours, and the l
 import json
 import statistics
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.speed.cases import OURS
-from benchmarks.speed.commands import BASELINE, Command
+from benchmarks.speed.commands import Command
 from benchmarks.speed.measure import Figure
 from benchmarks.speed.record import FORMAT, Record, Row
 from benchmarks.speed.sections import SECTIONS
@@ -22,8 +23,8 @@ from relattice.files import write_whole
 
 Table = list[list[str]]
 MISSING = "–"
-# The shapes of these sections belong together, so their speed-ups have a mean.
-WITH_MEAN = ("indirection", "single")
+# The shapes of this section belong together, so their speed-ups have a mean.
+WITH_MEAN = "indirection"
 
 
 def write(record: Record, path: Path) -> None:
@@ -33,11 +34,11 @@ def write(record: Record, path: Path) -> None:
 
 
 def tables(record: Record) -> dict[str, Table]:
-    found = {"limits": _limits(record)}
+    found = {"limits": _limits(record), "slower": _slower(record)}
     for name, section in SECTIONS.items():
         if rows := [row for row in record.rows if row.section == name]:
             whole = isinstance(section.entries[0], Command)
-            table = _processes(rows) if whole else _speed_ups(rows, name in WITH_MEAN)
+            table = _processes(rows) if whole else _speed_ups(rows, name == WITH_MEAN)
             found[name] = [[section.heading, *table[0]], *table[1:]]
     return found
 
@@ -75,15 +76,30 @@ def _speed_ups(rows: list[Row], with_mean: bool) -> Table:
     return [header, *body]
 
 
+def _slower(record: Record) -> Table:
+    """Every op and layer that loses to an alternative, in training or in inference."""
+    modes: dict[str, list[dict[str, float]]] = {}
+    for row in record.rows:
+        if row.least_milliseconds and speed_ups(row):
+            modes.setdefault(row.case, []).append(speed_ups(row))
+    table = [["case", "fastest alternative", "its time over ours"]]
+    for case, ratios in modes.items():
+        fastest = [min(each, key=each.__getitem__) for each in ratios]
+        least = tuple(min(each.values()) for each in ratios)
+        if min(least) < 1:
+            table.append([case, " / ".join(dict.fromkeys(fastest)), cell(least)])
+    return table
+
+
 def _processes(rows: list[Row]) -> Table:
     def cells(figure: Figure) -> list[str]:
         seconds = figure.milliseconds and figure.milliseconds / 1000
         return [_number(seconds), _number(figure.megabytes)]
 
-    compared = any(BASELINE in row.figures for row in rows)
-    names = [OURS, *[BASELINE] * compared]
-    header = ["seconds", "peak MB", *["baseline, seconds", "baseline, MB"] * compared]
-    return [header, *[[r.case, *[c for n in names for c in cells(r.figures[n])]] for r in rows]]
+    names = list(dict.fromkeys(name for row in rows for name in row.figures))
+    columns = [[f"{name}, seconds", f"{name}, MB"] for name in names[1:]]
+    lines = [[r.case, *chain(*(cells(r.figures.get(n, Figure())) for n in names))] for r in rows]
+    return [["seconds", "peak MB", *chain(*columns)], *lines]
 
 
 def _limits(record: Record) -> Table:

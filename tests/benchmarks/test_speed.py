@@ -1,6 +1,7 @@
 """The benchmark runs, and its alternatives compute what the library does."""
 
 import json
+import os
 import statistics
 import sys
 from functools import partial
@@ -10,14 +11,15 @@ import torch
 
 import relattice
 from benchmarks.speed import __main__ as command
-from benchmarks.speed import limits, measure, random_shapes, sections
+from benchmarks.speed import limits, machine, measure, random_shapes, sections, tables
+from benchmarks.speed.adapting import ShiftedSet
 from benchmarks.speed.alignment import GridPair
 from benchmarks.speed.attention import AttentionShape, Kind
 from benchmarks.speed.cases import LITERAL, OURS, SDPA, Case
 from benchmarks.speed.commands import Command
 from benchmarks.speed.indirection import IndirectionShape
 from benchmarks.speed.layers import Layer
-from benchmarks.speed.record import Record, Row
+from benchmarks.speed.record import Machine, Record, Row
 
 SMALL = [
     IndirectionShape(3, 5, 12, 2),
@@ -61,11 +63,11 @@ def test_a_rival_with_another_gradient_is_an_error_and_one_that_cannot_run_is_na
 
 @pytest.mark.parametrize("training", [False, True])
 def test_the_limit_counts_two_products_forward_and_four_backward(training):
-    machine = limits.Limits(flops=1e3, convolution_flops=1, bytes_per_second=1e30)
+    best = limits.Limits(flops=1e3, convolution_flops=1, bytes_per_second=1e30)
     case = AttentionShape(Kind.SOFT, 10, batch=2, dim=64).case("cpu", torch.float32, compiled=False)
     expected = (6 if training else 2) * 2 * 2 * 100**2 * 64
-    assert machine.least_milliseconds(case, training) == pytest.approx(expected, rel=0.02)
-    assert machine.least_milliseconds(SMALL[5].case("cpu", torch.float32, False), training) > 0
+    assert best.least_milliseconds(case, training) == pytest.approx(expected, rel=0.02)
+    assert best.least_milliseconds(SMALL[5].case("cpu", torch.float32, False), training) > 0
 
 
 def test_a_commands_memory_is_its_own():
@@ -112,14 +114,72 @@ def test_the_headline_is_the_median_and_the_worst_of_the_shapes():
 
     rows = [row(True, 4, 1), row(True, 18, 6), row(True, 8, 10), row(False, 14, 12)]
     _, line = random_shapes.summary(rows)
-    assert line == ["op", "4.0 / 7.0", "2.0 / 7.0", "3.0 / 6.0", "0.50 / 6.0"]
+    assert line == ["op", "3", "4.0 / 7.0", "2.0 / 7.0", "3.0 / 6.0", "0.50 / 6.0"]
 
 
 def test_the_random_shapes_are_timed_and_stored(tmp_path, monkeypatch):
-    for ranges in (random_shapes.INDIRECTION_RANGES, random_shapes.ATTENTION_RANGES):
+    for ranges in random_shapes.RANGES.values():
         for axis in ranges:
             monkeypatch.setitem(ranges, axis, (1, 2) if axis == "heads" else (3, 5))
+    monkeypatch.setattr(machine, "SPIN", "")
     random_shapes.main(seed=3, shapes=1, seconds=0, threads=1, out=tmp_path / "out.json")
     stored = json.loads((tmp_path / "out.json").read_text("utf-8"))
-    assert len(stored["rows"]) == 8 and len(stored["table"]) == 5
-    assert dict(zip(*stored["tables"]["machine"], strict=True))["seed"] == 3
+    assert len(stored["rows"]) == 16 and len(stored["table"]) == 9
+    assert stored["table"][-1][0] == "tokens, near 30×30, busy machine"
+    recorded = dict(zip(*stored["tables"]["machine"], strict=True))
+    assert (recorded["seed"], recorded["clock"]) == (3, "CPU time")
+    assert recorded["instructions"] == torch.backends.cpu.get_cpu_capability()
+
+
+def test_each_core_is_kept_busy_until_the_block_ends():
+    with machine.busy_cores() as others:
+        assert [process.poll() for process in others] == [None] * os.cpu_count()
+    assert all(process.returncode for process in others)
+
+
+def test_forcing_avx2_restarts_the_command_once(monkeypatch):
+    started = []
+    monkeypatch.setattr(os, "environ", {"ATEN_CPU_CAPABILITY": "avx512", "KEPT": "1"})
+    monkeypatch.setattr(os, "execve", lambda *call: started.append(call))
+    machine.restart_with_avx2_only()
+    ((_, arguments, settings),) = started
+    assert arguments == sys.orig_argv
+    assert (settings["ATEN_CPU_CAPABILITY"], settings["KEPT"]) == ("avx2", "1")
+    monkeypatch.setattr(os, "environ", settings)
+    machine.restart_with_avx2_only()
+    assert len(started) == 1
+
+
+def test_a_command_finds_its_inputs_and_only_its_second_run_finds_a_cache():
+    note = "[ -d $RELATTICE_DATA ] && echo warm || echo cold; mkdir -p $RELATTICE_DATA"
+    seen = []
+
+    def prepare(folder):
+        seen.append((folder / "log").open("w+", encoding="utf-8"))
+
+    Command("", ("sh", "-c", f"({note}) >> log"), None, 1, prepare, again=True).measure()
+    with seen[0] as log:
+        assert log.read().split() == ["cold", "warm"]
+
+
+def test_every_loss_is_listed_with_who_wins():
+    def row(case, training, literal, sdpa):
+        figures = {OURS: 2, LITERAL: literal, SDPA: sdpa}
+        return Row(
+            "attention", case, training, {n: measure.Figure(t) for n, t in figures.items()}, 1
+        )
+
+    rows = [
+        row("a", True, 4, 3),
+        row("a", False, 1, 5),
+        row("b", True, 3, 4),
+        row("b", False, 4, 3),
+    ]
+    record = Record(Machine.of(torch.device("cpu"), torch.float32), limits.Limits(1, 1, 1), rows)
+    assert tables.tables(record)["slower"][1:] == [["a", "SDPA / literal", "1.5 / 0.50"]]
+
+
+def test_all_ways_to_adapt_label_the_shifted_set():
+    rivals = ShiftedSet(70).case("cpu", torch.float32).rivals
+    assert all(rival().shape == (70, 7) for rival in rivals.values())
+    assert (rivals[OURS]().argmax(1) == torch.arange(70) % 7).float().mean() > 0.7
