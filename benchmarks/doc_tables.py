@@ -34,11 +34,12 @@ GENERATED = re.compile(rf"(<!-- table: ([\w.-]+) -->\n)(?:(?:(?!<!--).*\n)*{END}
 
 
 def totals() -> list[list[object]]:
-    rows = [["set", "tasks solved", "test outputs right", "tasks solved at high effort"]]
+    rows = [["set", "tasks solved", "test outputs right", "at low effort", "at high effort"]]
     for name, t in SOLVER["totals, default effort"].items():
-        high = SOLVER["totals, high effort"].get(name, {}).get("solved", "")
+        others = (SOLVER.get(f"totals, {effort} effort", {}) for effort in ("low", "high"))
+        low, high = (each.get(name, {}).get("solved", "") for each in others)
         outputs = f"{t['outputs_right']} / {t['outputs']}"
-        rows.append([name, f"**{t['solved']}** / {t['tasks']}", outputs, high])
+        rows.append([name, f"**{t['solved']}** / {t['tasks']}", outputs, low, high])
     return rows
 
 
@@ -73,7 +74,27 @@ def ablation() -> list[list[object]]:
     return [["without", "training", "validation"], *([name, *n.values()] for name, n in lost[:6])]
 
 
+def classes() -> list[list[object]]:
+    """Tasks that need each class, of those whose answers use it."""
+    enough, groups = SOLVER["ablation"]["enough"], SOLVER["ablation"]["groups"]
+    rows: list[list[object]] = [["", *(f"{name}: needed / used" for name in groups)]]
+    for name, own in SOLVER["ablation"]["classes"].items():
+        cells = (
+            f"{t['needed']}{'+' * (t['needed'] == enough)} / {t['used']}" for t in own.values()
+        )
+        rows.append([name, *cells])
+    return rows
+
+
+def efforts() -> list[list[object]]:
+    rows = SOLVER["time"]["efforts"].items()
+    body = ([name, f"{t['cpu_seconds']:.2f}", f"{t['over released']:.2f}"] for name, t in rows)
+    return [["effort", "CPU seconds a task", "over the released default's"], *body]
+
+
 SOLVER_TABLES = {
+    "classes": classes,
+    "efforts": efforts,
     "totals": totals,
     "confidence": confidence,
     "noise": noise,

@@ -20,7 +20,7 @@ from rich.progress import track
 
 from benchmarks.solver.runs import record
 from relattice.arc import Task, load_tasks
-from relattice.arc.batch.solving import WARM_UP_PAIRS
+from relattice.arc.batch.solving import WARM_UP_TASKS
 from relattice.arc.tasks.scoring import marks
 
 ROOT = Path(__file__).parents[2]
@@ -55,7 +55,8 @@ def main(
             name: stack.enter_context(_server(root, folder / name)) for name, root in roots.items()
         }
         first = {
-            name: _ask(each, WARM_UP_PAIRS, [], "default")[0] for name, each in servers.items()
+            name: sum(_ask(server, pairs, [], "default")[0] for pairs in WARM_UP_TASKS)
+            for name, server in servers.items()
         }
         runs = {"released": (servers["released"], "default")}
         runs |= {effort: (servers["now"], effort) for effort in efforts}

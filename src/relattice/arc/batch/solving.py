@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from relattice.arc.grids import Grid, Pair
 from relattice.arc.hints.hint import Hint
-from relattice.arc.search.effort import Effort
+from relattice.arc.search.effort import DEFAULT, Effort
 from relattice.arc.search.solution import Solution
 from relattice.arc.solver import Method, search
 from relattice.arc.tasks.task import Task
@@ -15,7 +15,14 @@ from relattice.files import collector_paused
 from relattice.workers import map_in_workers, use_one_thread
 
 WARM_UP_PAIRS = [([[1, 2, 0]], [[0, 2, 1]]), ([[3, 0, 4, 4]], [[4, 4, 0, 3]])]
-"""A small task whose search calls every compiled kernel."""
+WARM_UP_TASKS = (
+    WARM_UP_PAIRS,
+    [([[0, 0, 0], [0, 1, 0], [0, 0, 0], [2, 0, 0]], [[0, 0, 0], [0, 1, 1], [0, 1, 0], [2, 1, 0]])],
+    [([[1, 1, 0, 0, 0], [1, 0, 0, 0, 2], [0, 0, 0, 2, 2]], [[1, 1, 2], [1, 2, 2]])],
+    [([[1, 1, 3, 0, 0], [0, 0, 0, 0, 0], [0, 0, 3, 2, 2]], [[1, 1, 3, 2, 2]])],
+)
+"""A mirror, lines, a jigsaw and a join, whose searches call every compiled kernel between them."""
+WARM_UP_WORK = 40
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,8 @@ def solve_each(tasks: Iterable[tuple[str, Task]], settings: Settings, jobs: int)
 def warm_up() -> None:
     """Load every kernel or, the first time ever, compile it, so that no later task pauses."""
     with collector_paused():
-        search(WARM_UP_PAIRS, [], "default", None)
+        for pairs in WARM_UP_TASKS:
+            search(pairs, [], replace(DEFAULT, work=WARM_UP_WORK), None)
         use_one_thread()
 
 
