@@ -74,7 +74,7 @@ class _Window(torch.autograd.Function):
         saved = [x.contiguous() for x in saved]
         operands, kept = saved[: ctx.count], saved[ctx.count :]
         found = _backward(operands, kept, gradient, ctx.window, ctx.needs_input_grad[2])
-        return None, None, *found[: ctx.count]
+        return None, None, *found
 
 
 def _forward(operands: Sequence[Tensor], window: Window, keep: bool) -> tuple[Tensor, ...]:
@@ -113,11 +113,15 @@ def _backward(
     given = gradient.contiguous().flatten(2), symbols, filters, *tables[:-1], *kept
     found = torch.zeros_like(images) if for_images else None
     # Each thread sums its own gradient of what all images share.
-    sums = [None if x is None else zeros(threads, *x.shape) for x in (symbols, filters)]
+    for_symbols = zeros(threads, *symbols.shape)
+    for_filters = None if filters is None else zeros(threads, *filters.shape)
+    sums = for_symbols, for_filters
     room = [new(threads, *x.shape[1:]) for x in (planes, features, distances, kept[-1])]
     flat = None if found is None else found.flatten(2)
     launch(backward, threads, window.context_norm, *given, patches, cells, line, flat, *sums, *room)
-    return [found, *(each.sum(0).view_as(x) for each, x in zip(sums, operands[1:], strict=False))]
+    if for_filters is None:
+        return [found, for_symbols.sum(0)]
+    return [found, for_symbols.sum(0), for_filters.sum(0).view_as(operands[2])]
 
 
 def _plan(operands: Sequence[Tensor], window: Window) -> tuple[Any, ...]:
