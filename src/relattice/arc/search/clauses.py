@@ -183,14 +183,14 @@ def _offer_longer(
 
 
 @helper
-def _may_beat(room: float, gain: float, harm: float) -> bool:
+def _may_beat(room: np.float32, gain: np.float32, harm: np.float32) -> np.bool_:
     """Whether `_to_go` is less than `room`, without its roots and its division."""
     root = (room + np.float32(SELECTIVITY_BITS - LAST_BITS)) * np.float32(1 / SELECTIVITY_BITS)
     return (room > 0) & ((harm == 0) | (gain + harm < root * root * root * root * gain))
 
 
 @helper
-def _to_go(gain: float, harm: float) -> np.float32:
+def _to_go(gain: np.float32, harm: np.float32) -> np.float32:
     """A guess at the bits of the conditions still needed, growing like `log(1 + harm / gain)`."""
     root = np.sqrt(np.sqrt(np.float32(1) + np.float32(harm) / np.float32(gain)))
     return (
@@ -205,7 +205,7 @@ def _offer(clause: Floats, goal: Goal, unfinished: Floats, finished: Floats) -> 
     gain, harm = clause[GAIN], clause[HARM]
     if harm:
         clause[SCORE] = (clause[BITS] + _to_go(gain, harm)) * goal.wrong / gain
-        _insert(unfinished, clause, np.False_)
+        _insert(unfinished, clause, np.False_)  # a literal would compile a second copy
     if not harm or (harm <= goal.tolerated and gain >= LEAST_FLAWED_GAIN):
         clause[BITS] += FLAW_BITS * harm
         clause[SCORE] = clause[BITS] * goal.wrong / gain
@@ -244,7 +244,7 @@ def _narrow(holds: Bits, cells: Bits, clause: Floats, result: Bits) -> None:
 
 
 @helper
-def _insert(ranking: Floats, clause: Floats, rivals: bool) -> None:
+def _insert(ranking: Floats, clause: Floats, rivals: np.bool_) -> None:
     """Keep the ranking sorted, with one clause for each gain and harm but for `rivals`."""
     place = len(ranking) - 1
     for row in range(len(ranking)):
