@@ -46,6 +46,16 @@ def along_their_marks(random, count):
     return (before.T, after.T) if random.random() < 0.5 else (before, after)
 
 
+def stacked_by_length(random, count):
+    """Bars pile up at the bottom right, on the longest, which lies there already."""
+    before, after = np.zeros((2, 12, 9), int)
+    before[-1] = after[-1] = 8
+    lengths, rows = np.sort(random.permutation(7)[:count]) + 1, 2 * random.permutation(5)
+    for place, (length, row) in enumerate(zip(lengths[::-1], rows, strict=False), 2):
+        before[row, :length] = after[-place, -length:] = random.integers(1, 8)
+    return before, after
+
+
 def drawn(concept, seed):
     random = np.random.default_rng(seed)
     return [concept(random, count) for count in (2, 3, 3)], concept(random, 5)
@@ -57,6 +67,7 @@ def drawn(concept, seed):
     [
         (into_holes, "Move each piece into the hole or notch that it fills"),
         (along_their_marks, "its mark"),
+        (stacked_by_length, "into a queue"),
     ],
 )
 def test_the_rule_is_the_one_that_a_person_would_state(concept, words, seed, tmp_path):

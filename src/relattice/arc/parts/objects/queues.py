@@ -41,7 +41,11 @@ class Queued(Placement):
         sprites, axis = couples.unmoved.copy(), abs(self.side.columns)
         keys = value(couples.objects, self.order)[couples.sources] * (-1 if self.greatest else 1)
         order = np.lexsort((keys, sprites[:, sprite.EXAMPLE]))
-        lengths = (couples.moving * (sprites[:, sprite.HEIGHT + axis] + self.spaced))[order]
+        # One that is at the head of the queue already takes room, though it does not move.
+        queuing = couples.moving | (
+            value(couples.objects, Clearance(self.side))[couples.sources] == 0
+        )
+        lengths = (queuing * (sprites[:, sprite.HEIGHT + axis] + self.spaced))[order]
         before, examples = lengths.cumsum() - lengths, sprites[order, sprite.EXAMPLE]
         depths = np.empty_like(before)
         depths[order] = before - before[examples.searchsorted(examples)]
