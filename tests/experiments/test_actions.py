@@ -6,23 +6,29 @@ import torch
 
 from relattice.experiments.actions.experiment import ActionsExperiment
 from relattice.experiments.actions.outline import (
-    BASELINE_NAMES,
     EXACT,
     FAMILIES,
     GRADIENT,
+    OTHER_BASELINES,
+    TRANSFORMERS,
+    WITH_BOTH,
+    BaselineTraining,
+    Curves,
     Point,
     Stage,
     cpu,
 )
 from relattice.experiments.actions.pairs import read_grids, split_examples
+from relattice.experiments.actions.rounds import train_in_rounds
 from relattice.experiments.actions.rules import HiddenRule, hidden_rule
-from relattice.experiments.harness.outline import Run
+from relattice.experiments.harness.outline import Arm, Run
 from relattice.experiments.report.page import page
 from relattice.experiments.report.presentation import main_tables
 from relattice.experiments.results import Results, Row
 from relattice.experiments.runner import run_experiment
 from relattice.lattice import DIHEDRAL, Downscale, Frame, Translation, Upscale
-from relattice.models.grids import BASELINES
+from relattice.models.grids import BASELINES, Baseline
+from relattice.training.examples import Examples
 
 CONFIG = replace(cpu(), development=True, test_grids=20)
 
@@ -37,7 +43,7 @@ def run(family, examples, arm=EXACT, size=12):
 
 
 def test_the_outline_names_every_baseline():
-    assert set(BASELINE_NAMES) == set(BASELINES)
+    assert {*TRANSFORMERS, *OTHER_BASELINES} == set(BASELINES)
 
 
 def test_tuning_and_reporting_share_no_task(data):
@@ -95,18 +101,81 @@ def test_latformer_learns_a_case_from_a_few_examples(arm, family, data):
     assert ActionsExperiment(CONFIG).solve(run(family, 8, arm), "0", data).accuracy == 1
 
 
+def test_gradient_finds_a_downscaling_before_a_roll_where_plain_training_settles_near_it(data):
+    experiment = ActionsExperiment(CONFIG)
+    found, missed = (
+        experiment.solve(run("composition", 2, arm, size=30), "5", data)
+        for arm in (GRADIENT, WITH_BOTH)
+    )
+    assert (found.accuracy, missed.in_distribution_accuracy) == (1, 0)
+
+
+class Scripted(torch.nn.Module):
+    """Gets so many of its ten cells wrong after each round, where all labels are 0."""
+
+    def __init__(self, wrong):
+        super().__init__()
+        self.wrong, self.rounds = wrong, torch.nn.Parameter(torch.zeros(()), requires_grad=False)
+
+    def forward(self, grids):
+        answers = (torch.arange(10) < self.wrong[int(self.rounds) - 1]).long().expand_as(grids)
+        return torch.nn.functional.one_hot(answers, 2).movedim(-1, 1)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "noisy_share", "ending", "steps", "kept"),
+    [
+        ([0], 0, "fitted", 5, 1),
+        ([9, 4, 0], 0, "fitted", 35, 3),
+        ([9, 2], 0.2, "fitted", 15, 2),
+        ([9, 4, 4], 0, "stalled", 35, 3),
+        ([4, 9], 0, "stalled", 15, 1),
+        ([9, 4, 1], 0, "cut off", 35, 3),
+    ],
+)
+def test_rounds_go_on_while_they_help_and_keep_the_best_model(
+    wrong, noisy_share, ending, steps, kept, monkeypatch
+):
+    def fit(*_, model, **__):
+        model = model or Scripted(wrong)
+        model.rounds += 1
+        return model
+
+    monkeypatch.setattr(Baseline, "fit", fit)
+    grids, training = torch.zeros(1, 1, 10).long(), BaselineTraining(5, batch_size=1, rounds=3)
+    trained = train_in_rounds(
+        BASELINES["cnn"],
+        Examples((grids,), grids),
+        training,
+        vocab=2,
+        seed=0,
+        noisy_share=noisy_share,
+    )
+    assert (trained.ending, trained.steps, trained.model.rounds) == (ending, steps, kept)
+
+
+def test_a_baseline_trains_on_until_it_fits(data):
+    experiment = ActionsExperiment(replace(CONFIG, baselines=BaselineTraining(8, 16, rounds=6)))
+    result = experiment.solve(run("rotation", 2, Arm("absolute-attention", "plain"), 6), "0", data)
+    assert (result.in_distribution_accuracy, result.observations["fitted"]) == (1, 1)
+    assert result.observations["steps"] > 8
+
+
 def test_every_model_runs_and_is_reported(tmp_path):
+    curves = Curves(("marker",), (2,))
     config = replace(
         CONFIG,
         large=replace(CONFIG.large, cases=0),
-        small=Stage(6, ("marker",), (2,), cases=2, baselines=True),
+        small=Stage(6, 2, curves, transformers=curves, other_baselines=curves),
         latformer=replace(CONFIG.latformer, steps=1),
-        baseline_steps=1,
-        mixed_precision="bf16",
+        baselines=BaselineTraining(1, 16, rounds=1, mixed_precision="bf16"),
     )
     rows = list(run_experiment("actions", config, tmp_path))
     assert [len(row.cases) for row in rows] == [2] * 9
     assert "image/svg+xml" in page(Results.read(tmp_path))
+    needed, training = main_tables(Results.read(tmp_path))
+    assert [str(line.cells[0]).endswith("*") for line in needed.lines] == [False] * 2 + [True] * 7
+    assert [list(map(str, line.cells)) for line in training.lines] == [["0", "0", "2", "1"]] * 7
 
 
 def test_the_table_gives_the_fewest_examples_from_which_99_percent_holds():

@@ -17,7 +17,7 @@ from relattice.training.processes import join
 from tests.experiments.simulated_mps import MPS, SimulatedMPS
 
 COUNTS = ["train_problems", "test_problems", "train_pictures", "test_pictures", "test_episodes"]
-TINY = dict.fromkeys(COUNTS, 8) | dict.fromkeys(["steps", "baseline_steps", "cases", "tasks"], 1)
+TINY = dict.fromkeys(COUNTS, 8) | dict.fromkeys(["steps", "rounds", "cases", "tasks"], 1)
 TINY |= {"batch_size": 4, "test_grids": 4, "pictures": 50}
 
 

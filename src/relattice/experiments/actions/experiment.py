@@ -1,32 +1,37 @@
 """One case of the hidden-action experiment: make its examples, fit a model, and test it."""
 
-import math
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from torch import nn
 
 from relattice.experiments.actions.outline import (
+    DEFAULT_BETAS,
     EXACT,
     FAMILIES,
     GRADIENT,
     POINTS,
+    WITH_BOTH,
+    WITH_CORRECTION,
     ActionsConfig,
+    Ending,
     Family,
 )
 from relattice.experiments.actions.pairs import read_grids, split_examples, with_noise
-from relattice.experiments.actions.rules import COLOURS, HiddenRule, hidden_rule
+from relattice.experiments.actions.rounds import Trained, train_in_rounds, wrong_share
+from relattice.experiments.actions.rules import HiddenRule, hidden_rule
 from relattice.experiments.actions.switch import solve_switch
 from relattice.experiments.harness.cases import CaseExperiment, CaseResult
 from relattice.experiments.harness.experiment import Data
-from relattice.experiments.harness.outline import Run
-from relattice.lattice import EXPERTS, TranslationExpert
+from relattice.experiments.harness.outline import Arm, Run
+from relattice.lattice import EXPERTS, Frame, TranslationExpert
 from relattice.models.grids import BASELINES
 from relattice.nn.latformer import LatFormer
 from relattice.training.evaluation import evaluate
 from relattice.training.examples import Examples
-from relattice.training.loop import train
+from relattice.training.loop import ADAM_BETAS, train
 from relattice.training.processes import join
 
 # The paper's translations wrap around. Only in these families must LatFormer find out if they do.
@@ -34,8 +39,9 @@ OPEN_EDGES: tuple[Family, ...] = "shift", "roll"
 TORUS_EXPERTS = (*EXPERTS[:-1], TranslationExpert(cyclic=True))
 # Enough to tell whether a model fits its examples.
 MOST_REFITTED = 100
-# The DNC's step costs six of a Transformer's, and hardly more for a larger batch.
-DNC_FEWER_STEPS, DNC_MORE_EXAMPLES = 3, 4
+# The loss falls fifty-fold while the gates settle. With its default betas, Adam goes on dividing by
+# the first, large gradients, and a gate that is one choice off hardly moves.
+SHORT_BETAS = 0.5, 0.8
 
 
 class ActionsExperiment(CaseExperiment[ActionsConfig]):
@@ -49,13 +55,19 @@ class ActionsExperiment(CaseExperiment[ActionsConfig]):
 
     def solve(self, run: Run, case: str, data: Data) -> CaseResult:
         rule, training, test = self.problem(run, int(case), data)
-        fit = self._latformer if run.model == GRADIENT.model else self._baseline
-        model = fit(run, rule, training.for_model(join().device))
+        examples, observations = training.for_model(join().device), {}
+        if run.model == GRADIENT.model:
+            model = self._latformer(run, rule, examples)
+        else:
+            trained = self._baseline(run, rule, examples)
+            endings = {each: float(each == trained.ending) for each in get_args(Ending)}
+            model, observations = trained.model, {"steps": trained.steps, **endings}
         return CaseResult(
             accuracy=evaluate(model, test)[0],
             in_distribution_accuracy=evaluate(model, training[:MOST_REFITTED])[0],
             diverged=not all(weights.isfinite().all() for weights in model.parameters()),
             parameters=sum(weights.numel() for weights in model.parameters()),
+            observations=observations,
         )
 
     def problem(self, run: Run, case: int, data: Data) -> tuple[HiddenRule, Examples, Examples]:
@@ -78,27 +90,26 @@ class ActionsExperiment(CaseExperiment[ActionsConfig]):
                 return solve_switch(lambda: new().to(x.device), x, y)
             return new().to(x.device).solve(x, y).harden()
         model = new(gates="input" if rule.markers else "free").to(x.device)
-        schedule = self.config.latformer
+        schedule, arm = self.config.latformer, Arm(run.model, run.variant)
+        # While the correction trains, the gates often settle on too weak a downscaling.
+        model.correction.requires_grad_(arm in (WITH_CORRECTION, WITH_BOTH))
+        betas = ADAM_BETAS if arm in (DEFAULT_BETAS, WITH_BOTH) else SHORT_BETAS
         draw = examples.draw if len(examples) > schedule.batch_size else lambda *_: examples
-        train(model, draw, schedule, seed=run.seed, alone=True)
+        train(model, draw, schedule, seed=run.seed, alone=True, betas=betas)
         return model.harden()
 
-    def _baseline(self, run: Run, rule: HiddenRule, examples: Examples) -> nn.Module:
-        config, baseline = self.config, BASELINES[run.model]
-        steps, batch_size = config.baseline_steps, config.baseline_batch_size
-        if run.model == "dnc":
-            steps, batch_size = math.ceil(steps / DNC_FEWER_STEPS), batch_size * DNC_MORE_EXAMPLES
-        if not baseline.augmented:
-            steps = min(steps, config.baseline_passes * math.ceil(len(examples) / batch_size))
-        return baseline.fit(
-            examples.inputs[0],
-            examples.labels,
+    def _baseline(self, run: Run, rule: HiddenRule, examples: Examples) -> Trained:
+        (size, family, _), noisy_share = POINTS[run.setting], 0.0
+        if family == "noise":
+            clean = Frame(size, size)(rule.actions[0](examples.inputs[0]))
+            noisy_share = wrong_share(clean, examples.labels)
+        return train_in_rounds(
+            BASELINES[run.model],
+            examples,
+            self.config.baselines,
             vocab=rule.vocab,
-            colours=COLOURS,
-            steps=steps,
-            batch_size=batch_size,
             seed=run.seed,
-            mixed_precision=config.mixed_precision,
+            noisy_share=noisy_share,
         )
 
 

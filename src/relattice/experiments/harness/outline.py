@@ -62,7 +62,7 @@ def paired(*models: str) -> list[Arm]:
     return [Arm(model, variant) for model in models for variant in ("plain", "inlay")]
 
 
-def expect_positive(config: Config, *names: str) -> None:
+def expect_positive(config: object, *names: str) -> None:
     """Raise if a number is below 1, or a tuple is empty or holds such a number."""
     for name in names:
         value = getattr(config, name)
