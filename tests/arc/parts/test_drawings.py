@@ -23,7 +23,7 @@ from relattice.arc.rule.storage import decode
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.scene import Scene
-from relattice.arc.scene.steps import DOWN, Step
+from relattice.arc.scene.steps import DOWN, RIGHT, Step
 
 SIDES, SEEDS = st.integers(2, 9), st.integers(0, 2**16)
 QUICK = settings(max_examples=25, deadline=None, derandomize=True)
@@ -41,6 +41,12 @@ def test_a_ball_follows_the_straight_line_of_the_unfolded_table(height, width):
     expected[*(abs((steps + last) % (2 * last) - last) for last in (height - 1, width - 1))] = 1
     ball = Trail(Path(from_red(Step(1, 1)), Reaction.BOUNCE, walled=Walled.ALL))
     assert np.array_equal((attend(Scene(grid, 0), ball) >= 0).flat[1:], expected.flat[1:])
+
+
+@pytest.mark.parametrize("reaction", [Reaction.OVER, Reaction.UNDER])
+def test_a_line_that_may_cross_the_edges_ends_there(scene, reaction):
+    line = Trail(Path(from_red(RIGHT), reaction, walled=Walled.ALL))
+    assert attend(scene("2..", "..."), line).tolist() == [[-1, 0, 0], [-1, -1, -1]]
 
 
 @QUICK

@@ -37,26 +37,19 @@ def walk(scene: Scene, effects: Numbers, starts: Numbers, returns: bool) -> Trac
 
     A walker that `returns` goes back to its first line as soon as it can after a dodge.
     """
-    rimmed = np.full(effects.shape, NOWHERE)
-    rimmed[1:-1, 1:-1] = scene.index
-    strides = (effects.shape[1], 1)
-    walkers = np.column_stack([(starts[:, :2] + 1) @ strides, starts[:, 2:]])
-    tracks = np.full((len(Tracks._fields) + 1, effects.size), NOWHERE)
-    goals, been = np.full(len(starts) + 1, NOWHERE), np.full((effects.size, len(WAYS)), NOWHERE)
+    # A walker may stand on the rim, so a second one keeps the kernel within its arrays.
+    shape = scene.shape[0] + 4, scene.shape[1] + 4
+    fenced, cells = np.full(shape, OUT), np.full(shape, NOWHERE)
+    fenced[1:-1, 1:-1], cells[2:-2, 2:-2] = effects, scene.index
+    strides = (shape[1], 1)
+    walkers = np.column_stack([(starts[:, :2] + 2) @ strides, starts[:, 2:]])
+    tracks = np.full((len(Tracks._fields) + 1, cells.size), NOWHERE)
+    goals, been = np.full(len(starts) + 1, NOWHERE), np.full((cells.size, len(WAYS)), NOWHERE)
     stack = np.empty((been.size + 1, 5), np.int64)
-    _walk(
-        effects.ravel(),
-        rimmed.ravel(),
-        WAYS @ strides,
-        walkers,
-        returns,
-        tracks,
-        goals,
-        been,
-        stack,
-    )
+    moves = WAYS @ strides
+    _walk(fenced.ravel(), cells.ravel(), moves, walkers, returns, tracks, goals, been, stack)
     tracks[3], tracks[4] = goals[tracks[0]], tracks[4] + 1
-    return Tracks(*tracks[:-1].reshape(-1, *effects.shape)[:, 1:-1, 1:-1])
+    return Tracks(*tracks[:-1].reshape(-1, *shape)[:, 2:-2, 2:-2])
 
 
 @in_place
