@@ -3,6 +3,8 @@
 Spaces part a grid's rows, and "." is black.
 """
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -154,6 +156,31 @@ def test_a_jigsaw_uses_every_piece_whole(freedom):
         layout = Layout(LARGEST, Cutout(), Assembly(Fit.JIGSAW, freedom))
         drawn = draw(Scene(scattered(random, pieces), 0), layout)
         assert sorted(drawn.grid.flat) == sorted(whole.flat)
+
+
+@pytest.mark.parametrize("fit", Fit)
+def test_empty_pictures_make_no_assembly(scene, fit):
+    layout = Layout(OBJECTS, Cutout(Cut.INSIDE), Assembly(fit))
+    assert draw(scene("111..", "121.3", "111.."), layout) is None
+    assert draw(scene("1.2"), layout) is None
+
+
+@pytest.mark.parametrize(
+    ("glyph", "formation"),
+    [
+        (Replica(None, tinted=True), Table(Seating.EXACT)),
+        (Bar(Covered(), Stance.UPRIGHT), ROW),
+        (Dot(), Table(Seating.ALIGNED)),
+    ],
+)
+def test_thousands_of_objects_take_little_memory(glyph, formation):
+    layout = Layout(Listing(Grouping.CELL), glyph, formation)
+    draw(Scene(np.ones((2, 2), int), 0), layout)  # compiling is slow while memory is traced
+    tracemalloc.start()
+    draw(Scene(np.tile(np.eye(4, dtype=int), (32, 32)), 0), layout)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
 
 
 def stacked_by_width(random, count):

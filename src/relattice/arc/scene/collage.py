@@ -53,7 +53,9 @@ def aligned_places(boxes: Numbers) -> Numbers:
     Boxes that are abreast share a line, and a large one may lie in several.
     """
     rows, columns = (_lines(boxes[:, axis], boxes[:, axis + 2]) for axis in (0, 1))
-    return np.argwhere(rows[:, :, None] & columns[:, None])
+    numbers, row = rows.nonzero()
+    pair, column = columns[numbers].nonzero()
+    return np.column_stack([numbers[pair], row[pair], column])
 
 
 def _lines(starts: Numbers, ends: Numbers) -> Flags:

@@ -1,7 +1,7 @@
 """Figures that go on regularly from an object: copies of it, a spiral or a staircase."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -97,7 +97,7 @@ class Twist(Choice):
     WIDE_STAIRS = "staircase with steps of two", 2.5
 
 
-@cache
+@lru_cache(maxsize=2**7)
 def _offsets(twist: Twist, left: bool, heading: int, side: int) -> Numbers:
     """[steps, 2]: offsets from the start, enough to leave a grid of this side for good."""
     legs = np.arange(4 * side + 4)

@@ -28,6 +28,8 @@ from relattice.arc.scene.steps import CORNERS, Choice, Step
 
 Gap = Annotated[int, Meta(ge=0, le=2)]
 LARGEST_SCALE = 5
+MOST_PICTURED_CELLS = 256 * MAX_SIDE**2
+"""In all the pictures of one layout, which then take 32 MB. No grid could show so many."""
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,8 @@ class Heap(Formation):
     BITS = 0
 
     def __str__(self) -> str:
-        where = f"{self.corner.way} corners" if any(self.corner) else "centres"
+        corner = self.corner.way.replace("up-", "top ").replace("down-", "bottom ")
+        where = f"{corner} corners" if corner else "centres"
         return f"each under the one before, with their {where} together"
 
     def lay(self, items: Items) -> Index | None:
@@ -234,6 +237,8 @@ class Assembly(Formation):
 
     def lay(self, items: Items) -> Index | None:
         pictures, turns = items.pictures, self.freedom.orientations
+        if not shapes_of(pictures).all():
+            return None
         if self.fit is Fit.JIGSAW:
             return rectangle(pictures, turns)
         if self.fit is Fit.PLUGS:
@@ -250,6 +255,10 @@ def laid_out(
         return None
     if isinstance(formation, Slots):
         own = own[: formation.height * formation.width]
-    pictures = [picture(objects, glyph, number) for number in own.tolist()]
+    pictures, cells = [], 0
+    for number in own.tolist():
+        pictures.append(picture(objects, glyph, number))
+        if (cells := cells + pictures[-1].size) > MOST_PICTURED_CELLS:
+            return None
     scene, found = objects.scenes[example], objects.found[example]
     return formation.lay(Items(scene, found, own - objects.starts[example], pictures))

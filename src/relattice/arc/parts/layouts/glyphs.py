@@ -87,17 +87,19 @@ class Bar(Glyph):
     def __str__(self) -> str:
         return f"{self.stance} its {self.length}"
 
-    def _lengths(self, objects: Objects) -> Numbers:
-        return value(objects, self.length).clip(0, MAX_SIDE + 1)
-
     def draw(self, objects: Objects, number: int) -> Index:
-        length = self._lengths(objects)[number]
+        length = _lengths(objects, self.length)[number]
         shape = [1 if self.stance is thin else length for thin in (Stance.LEVEL, Stance.UPRIGHT)]
         return np.full(shape, _tinted(objects, Tint.MAIN)[number])
 
     def colours(self, objects: Objects) -> Numbers:
-        cells = self._lengths(objects) ** (1 + (self.stance is Stance.SQUARE))
+        cells = _lengths(objects, self.length) ** (1 + (self.stance is Stance.SQUARE))
         return _cells_of(objects, objects.colour, cells)
+
+
+@memoized
+def _lengths(objects: Objects, length: Quantity) -> Numbers:
+    return value(objects, length).clip(0, MAX_SIDE + 1)
 
 
 class Cut(Choice):

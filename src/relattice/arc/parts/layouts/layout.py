@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from relattice.arc.parts.base import Frame
 from relattice.arc.parts.layouts.formations import FIRST, Formation, Multiple, Table, laid_out
-from relattice.arc.parts.layouts.glyphs import Glyph
+from relattice.arc.parts.layouts.glyphs import Bar, Glyph
 from relattice.arc.parts.layouts.listing import Listing, Ranking, Sorting
 from relattice.arc.parts.layouts.trials import promising
 from relattice.arc.scene.demonstrations import Demonstrations
@@ -34,7 +34,8 @@ class Layout(Frame):
         return (cls(*parts) for parts in promising(demos))
 
     def mask(self, scene: Scene) -> Index | None:
-        objects = self.listing.table(scene)
+        shown = self.glyph.length if isinstance(self.glyph, Bar) else None
+        objects = self.listing.table(scene, shown)
         if objects is None:
             return None
         return laid_out(objects, 0, self.listing.members(objects), self.glyph, self.formation)

@@ -61,10 +61,11 @@ class Listing(Part):
         which = " that " + " and ".join(map(str, self.properties)) if self.properties else ""
         return f"{'different ' * self.distinct}{self.grouping}{which}"
 
-    def table(self, scene: Scene) -> Objects | None:
-        """None where there are too many objects to relate, and this listing may relate them."""
+    def table(self, scene: Scene, shown: Quantity | None) -> Objects | None:
+        """None where there are too many objects to relate, and this listing or the number that
+        is `shown` of each may relate them."""
         key = self.order.quantity if isinstance(self.order, Ranking) else None
-        plain = all(isinstance(part, Hued | Own | None) for part in (*self.properties, key))
+        plain = all(isinstance(part, Hued | Own | None) for part in (*self.properties, key, shown))
         return objects_in(scene, self.grouping) or (_table(scene, self.grouping) if plain else None)
 
     def members(self, objects: Objects) -> Numbers:
