@@ -32,7 +32,7 @@ def sentences(act: Act) -> Iterator[str]:
         partner = f"{'any other' if choosing.every else 'the nearest other'} {partner}"
         yield f"{_action(act, each, source, partner).capitalize()}."
         return
-    yield f"Pair {each} with {'every other' if choosing.every else 'the nearest'} {partner}."
+    yield f"Pair {each} with {'every' if choosing.every else 'the nearest'} other {partner}."
     yield f"{action.capitalize()}." + f" Then {anchor} is {act.anchor}." * (
         act.anchor is not Fate.KEPT
     )

@@ -110,6 +110,20 @@ def test_the_options_of_an_act(canvas, changes, expected, words):
     assert words in " ".join(sentences(act))
 
 
+@pytest.mark.parametrize(
+    ("length", "expected", "words"),
+    [
+        (SIZE, "1...2222", "by the partner's size."),
+        (Stop.EXTENT, "1...2222", "by the partner's length."),
+        (Anchors(SIZE), "1....222", "by its own size."),
+    ],
+)
+def test_a_borrowing_act_says_whose_number_it_counts(canvas, length, expected, words):
+    act = Act(BLUE, Travel(Compass(LEFT), length), borrows=True)
+    assert after(canvas("1.....22"), act) == canvas(expected).grid.tolist()
+    assert " ".join(sentences(act)).endswith(words)
+
+
 def test_a_merged_object_leaves_the_colour_around_it(canvas):
     act = Act(Choosing(Grouping.PIECE, (Holding(1),)), Travel(EAST, 3), source=Fate.MERGED)
     assert after(canvas("212.."), act) == [[2, 2, 2, 0, 1]]

@@ -133,7 +133,10 @@ class Keyed(Head):
 
     def __str__(self) -> str:
         order = ", backwards" * self.backwards + ", over and over" * self.repeats
-        return f"the key's colours in turn{order}, as {self.level} grows from {self.start}"
+        return (
+            f"the colours of the most colourful line in turn{order}, "
+            f"as {self.level} grows from {self.start}"
+        )
 
     @classmethod
     def propose(cls, demos: Demonstrations) -> list["Keyed"]:

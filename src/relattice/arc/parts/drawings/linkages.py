@@ -21,9 +21,9 @@ LEAST_TOUCHED = 0.8
 
 
 class Linking(Choice):
-    NEAREST = "the nearest", 0.5
-    TREE = "a shortest chain through every", 2
-    ALL = "every", 2
+    NEAREST = "the nearest other{}", 0.5
+    TREE = "another{}, with the shortest links that join them all", 2
+    ALL = "every other{}", 2
 
 
 class Linkage(Part):
@@ -35,7 +35,7 @@ class Linkage(Part):
 
     def __str__(self) -> str:
         first, second = (f" that {each}" if each else "" for each in (self.such, self.partner))
-        return f"from each piece{first} to {self.linking} other{second}"
+        return f"from each piece{first} to {self.linking.words.format(second)}"
 
     def among(self, objects: Objects) -> list[tuple[int, int]]:
         related = value(objects, self.partner) if self.partner else objects.others

@@ -143,7 +143,7 @@ class Foremost(Property):
         words = f"has the {'least' if self.least else 'greatest'} {self.quantity}"
         if isinstance(self.quantity, Clearance) and self.least:
             words = f"is furthest {self.quantity.side.way}"
-        rivals = f", set beside any that {self.among}" if self.among else ""
+        rivals = f", compared with any that {self.among}" if self.among else ""
         return predicate(words, self.negated) + rivals
 
     @classmethod
@@ -209,7 +209,7 @@ class Degree(Quantity):
     BITS = 3
 
     def __str__(self) -> str:
-        return f"number of partners, each of which {self.relationship},"
+        return f"number of partners (any other that {self.relationship})"
 
     @classmethod
     def options(cls, objects: Objects) -> Iterator["Degree"]:

@@ -141,19 +141,22 @@ class Travel(Placement):
         return super().bits + COUNTED_BITS * isinstance(self.length, Quantity | Anchors)
 
     def words(self, anchor: str) -> str:
-        theirs = "its own" if anchor == "it" else f"{anchor}'s"
-        way = str(self.way).format(anchor)
+        # Where the anchor is "it", what travels is its partner.
+        own, theirs = ("the partner's", "its own") if anchor == "it" else ("its", f"{anchor}'s")
         if isinstance(self.way, Anchors):
             way = f"the way that {anchor} points ({self.way.expression})"
+        else:
+            way = str(self.way).format(anchor)
         match self.length:
             case int(cells):
                 length = f"by {cells}"
             case Anchors(expression):
                 length = f"by {theirs} {expression}"
             case Quantity():
-                length = f"by its {self.length}"
+                length = f"by {own} {self.length}"
             case _:
                 length = self.length.words.format(anchor)
+                length = length.replace("its own", own) if anchor == "it" else length
         return f"{way} {length}" + ", mirrored" * self.mirrored + ", again and again" * self.repeats
 
     def validate(self) -> None:
