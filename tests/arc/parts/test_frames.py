@@ -10,7 +10,7 @@ from relattice.arc.parts.frames.crop import Crop, Same, Sift
 from relattice.arc.parts.frames.extents import Count, Extent, Side
 from relattice.arc.parts.frames.resize import Fill, Reorient, Resize
 from relattice.arc.parts.frames.squeeze import Coarse, Lines, Squeeze, Unit
-from relattice.arc.parts.layouts.formations import Course, Queue
+from relattice.arc.parts.layouts.formations import Lineup, Queue
 from relattice.arc.parts.layouts.glyphs import Dot
 from relattice.arc.parts.layouts.layout import Layout
 from relattice.arc.parts.layouts.listing import Listing
@@ -72,7 +72,7 @@ EXAMPLES = [
     (Squeeze(Lines.PANEL, Axis.COLUMN), "1235467 ...5...", "26 .."),
     (Squeeze(Lines.UNDIVIDED), "1235467 ...5...", "123467 ......"),
     (Squeeze(Lines.BLOCK), "11112233", "1123"),
-    (Layout(Listing(PIECE), Dot(), Queue(Course.ROW)), "11.2.333", "123"),
+    (Layout(Listing(PIECE), Dot(), Queue(Lineup.ROW)), "11.2.333", "123"),
 ]
 
 

@@ -18,7 +18,7 @@ from relattice.arc.parts.drawings.matches import Match
 from relattice.arc.parts.drawings.outlets import Fan, Nozzle, Outlet, Precedence
 from relattice.arc.parts.drawings.paths import Obstacle, Path, Reaction
 from relattice.arc.parts.drawings.repeats import Parade, Procession, Twist, Winding
-from relattice.arc.parts.drawings.trails import Ink, Trail
+from relattice.arc.parts.drawings.trails import Colouring, Trail
 from relattice.arc.parts.drawings.within import Scope, Within
 from relattice.arc.parts.heads.actions import Here, Shift, Turn
 from relattice.arc.parts.heads.charts import Chart, Charted
@@ -119,9 +119,9 @@ EXAMPLES = [
     (Trail(Path(RIGHTWARDS, Reaction.UNDER)), "2..1..", "-22-22"),
     (Trail(Path(RIGHTWARDS, Reaction.STOP)), "2..1..", "-22---"),
     (Trail(Path(RIGHTWARDS, Reaction.STRIKE)), "2..11.", "-222--"),
-    (Trail(Path(RIGHTWARDS, Reaction.UNDER), Ink.MET), "2.1.3.", "-2-1-3"),
-    (Trail(Path(RIGHTWARDS, Reaction.STOP), Ink.GOAL), "2..1 .... 2...", "-11- ---- ----"),
-    (Trail(Path(RIGHTWARDS, Reaction.UNDER), Ink.PATTERN), "132....", "---1321"),
+    (Trail(Path(RIGHTWARDS, Reaction.UNDER), Colouring.MET), "2.1.3.", "-2-1-3"),
+    (Trail(Path(RIGHTWARDS, Reaction.STOP), Colouring.GOAL), "2..1 .... 2...", "-11- ---- ----"),
+    (Trail(Path(RIGHTWARDS, Reaction.UNDER), Colouring.PATTERN), "132....", "---1321"),
     (Trail(Path(RIGHTWARDS, Reaction.LEFT)), "... 2.1 ...", "-2- -2- ---"),
     (Trail(Path(RIGHTWARDS, Reaction.BOUNCE)), ".1. 2.1 ...", "--- -2- -2-"),
     (Trail(Path(RIGHTWARDS, Reaction.SPLIT)), ".... 2.1. ....", "-222 -2-- -222"),

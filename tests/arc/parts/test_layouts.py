@@ -13,12 +13,11 @@ from relattice.arc.parts.base import draw
 from relattice.arc.parts.layouts.formations import (
     FIRST,
     Assembly,
-    Course,
-    Fit,
     Flush,
     Formation,
-    Freedom,
     Heap,
+    Joining,
+    Lineup,
     Multiple,
     Queue,
     Rings,
@@ -26,6 +25,7 @@ from relattice.arc.parts.layouts.formations import (
     Sequel,
     Slots,
     Table,
+    Turning,
 )
 from relattice.arc.parts.layouts.glyphs import Bar, Cut, Cutout, Dot, Glyph, Replica, Stance, Tint
 from relattice.arc.parts.layouts.layout import Layout
@@ -40,14 +40,14 @@ from relattice.arc.scene.steps import Step
 from relattice.arc.scene.traits import Trait
 
 PIECE, OBJECT, SIZE = Grouping.PIECE, Grouping.OBJECT, Own(Trait.SIZE)
-PIECES, ROW, COLUMN = Listing(PIECE), Queue(Course.ROW), Queue(Course.COLUMN)
+PIECES, ROW, COLUMN = Listing(PIECE), Queue(Lineup.ROW), Queue(Lineup.COLUMN)
 LARGEST, SMALLEST = (Listing(PIECE, (), Ranking(SIZE, least)) for least in (False, True))
 OBJECTS = Listing(OBJECT, (), Ranking(SIZE))
 THREE, FRAMED = "11.2.333", "111.. 121.. 111.3"
 
 EXAMPLES = [
     (PIECES, Dot(), ROW, THREE, "123"),
-    (PIECES, Dot(), Queue(Course.LYING), "1 . 2", "1 2"),
+    (PIECES, Dot(), Queue(Lineup.LYING), "1 . 2", "1 2"),
     (Listing(PIECE, (), Sorting.BACK), Dot(), COLUMN, THREE, "3 2 1"),
     (Listing(PIECE, (), Sorting.DOWNWARDS), Dot(), ROW, "..2.. 1.... ....3", "213"),
     (Listing(PIECE, (), Sorting.RIGHTWARDS), Dot(), ROW, "..2 ... ... 1..", "12"),
@@ -56,7 +56,7 @@ EXAMPLES = [
     (Listing(PIECE, (Hued(4),)), Dot(), Slots(1, 2), THREE, ".."),
     (Listing(PIECE, (Odd(SIZE),)), Cutout(), FIRST, "11.222.33.4.5", "222"),
     (Listing(Grouping.COLOUR, (), Ranking(Covered())), Dot(), ROW, ".1.2. 31333 .1.2.", "231"),
-    (LARGEST, Dot(), Queue(Course.DIAGONAL), THREE, "3.. .1. ..2"),
+    (LARGEST, Dot(), Queue(Lineup.DIAGONAL), THREE, "3.. .1. ..2"),
     (LARGEST, Dot(), Rings(), "11.2", "111 121 111"),
     (SMALLEST, Dot(), Rings(2), "11.2", "2222 2112 2112 2222"),
     (OBJECTS, Dot(Tint.MARK), ROW, FRAMED, "23"),
@@ -64,17 +64,17 @@ EXAMPLES = [
     (Listing(PIECE, (Middling(SIZE),)), Cutout(), FIRST, THREE, "11"),
     (Listing(PIECE, (), Ranking(Remoteness(), least=True)), Dot(), FIRST, THREE, "2"),
     (Listing(PIECE, (Hued(1),)), Cutout(), Table(Seating.UNMOVED), "3.1.2.11", "1...11"),
-    (PIECES, Bar(SIZE, Stance.UPRIGHT), Queue(Course.ROW, Flush.END), THREE, "..3 1.3 123"),
+    (PIECES, Bar(SIZE, Stance.UPRIGHT), Queue(Lineup.ROW, Flush.END), THREE, "..3 1.3 123"),
     (PIECES, Bar(SIZE, Stance.LEVEL), COLUMN, THREE, "11. 2.. 333"),
     (SMALLEST, Bar(SIZE, Stance.SQUARE), Heap(Step(1, -1)), THREE, "333 113 213"),
     (SMALLEST, Cutout(), Heap(Step(0, 0)), "2.333", "323"),
-    (SMALLEST, Cutout(), Queue(Course.COLUMN, Flush.CENTRE, 1), "2.333", ".2. ... 333"),
+    (SMALLEST, Cutout(), Queue(Lineup.COLUMN, Flush.CENTRE, 1), "2.333", ".2. ... 333"),
     (LARGEST, Cutout(), FIRST, FRAMED, "111 1.1 111"),
     (LARGEST, Cutout(Cut.BOX), FIRST, FRAMED, "111 121 111"),
     (LARGEST, Cutout(Cut.INSIDE), FIRST, FRAMED, "2"),
     (LARGEST, Cutout(Cut.FILLED), FIRST, FRAMED, "111 111 111"),
     (SMALLEST, Cutout(Cut.AROUND), FIRST, FRAMED, "111 121 111"),
-    (Listing(PIECE, (Hued(2),)), Replica(Coloured(1)), Queue(Course.ROW, gap=1), "11.2.2", "11.11"),
+    (Listing(PIECE, (Hued(2),)), Replica(Coloured(1)), Queue(Lineup.ROW, gap=1), "11.2.2", "11.11"),
     (PIECES, Replica(Coloured(1), tinted=True), COLUMN, THREE, "11 22 33"),
     (PIECES, Replica(None), Multiple(), "1.2", "11..22 11..22"),
     (PIECES, Replica(None), Multiple(tiled=True), "1.2", "1.21.2 1.21.2"),
@@ -87,20 +87,20 @@ EXAMPLES = [
     (PIECES, Dot(), Table(Seating.ROUGH), "1..... .....2 ...... .3.... ....4.", "12 34"),
     (PIECES, Dot(), Table(Seating.EXACT), "1.2...3", "12.3"),
     (PIECES, Cutout(), Table(Seating.LEANING), "11.22 .1.2.", "2211 2..1"),
-    (LARGEST, Cutout(), Assembly(Fit.JIGSAW), "2..11 ....1", "11 21"),
-    (LARGEST, Cutout(), Assembly(Fit.JIGSAW, Freedom.TURNED), "1111.2 11...2", "1111 1122"),
+    (LARGEST, Cutout(), Assembly(Joining.JIGSAW), "2..11 ....1", "11 21"),
+    (LARGEST, Cutout(), Assembly(Joining.JIGSAW, Turning.TURNED), "1111.2 11...2", "1111 1122"),
     (
         LARGEST,
         Cutout(),
-        Assembly(Fit.PLUGS),
+        Assembly(Joining.PLUGS),
         "11111.3.22 1..1..3... 11111....4",
         "11111 12214 11111",
     ),
-    (OBJECTS, Cutout(), Assembly(Fit.MARKS), "332.2111", "332111"),
+    (OBJECTS, Cutout(), Assembly(Joining.MARKS), "332.2111", "332111"),
     (
         OBJECTS,
         Cutout(),
-        Assembly(Fit.SCALED_MARKS),
+        Assembly(Joining.SCALED_MARKS),
         "11111.23 22111... 22111...",
         "11111 22331 22331",
     ),
@@ -146,19 +146,19 @@ def cut_up(random, count):
     return whole, [(whole * each)[each.any(1)][:, each.any(0)] for each in cells]
 
 
-@pytest.mark.parametrize("freedom", [Freedom.FIXED, Freedom.FLIPPED])
+@pytest.mark.parametrize("freedom", [Turning.FIXED, Turning.FLIPPED])
 def test_a_jigsaw_uses_every_piece_whole(freedom):
     random = np.random.default_rng(0)
     for count in (2, 3, 4, 5) * 3:
         whole, pieces = cut_up(random, count)
-        if freedom is Freedom.FLIPPED:
+        if freedom is Turning.FLIPPED:
             pieces = [np.rot90(piece.T, random.integers(4)) for piece in pieces]
-        layout = Layout(LARGEST, Cutout(), Assembly(Fit.JIGSAW, freedom))
+        layout = Layout(LARGEST, Cutout(), Assembly(Joining.JIGSAW, freedom))
         drawn = draw(Scene(scattered(random, pieces), 0), layout)
         assert sorted(drawn.grid.flat) == sorted(whole.flat)
 
 
-@pytest.mark.parametrize("fit", Fit)
+@pytest.mark.parametrize("fit", Joining)
 def test_empty_pictures_make_no_assembly(scene, fit):
     layout = Layout(OBJECTS, Cutout(Cut.INSIDE), Assembly(fit))
     assert draw(scene("111..", "121.3", "111.."), layout) is None

@@ -13,6 +13,8 @@ from relattice.lattice import DIHEDRAL, Dihedral
 
 COLOUR_BITS = log2(len(COLOURS))
 DIHEDRAL_BITS = log2(len(DIHEDRAL))
+FLAG_BITS = 1.5
+"""For a yes-or-no field that is set. No is the usual case, and is free."""
 
 FAMILIES: dict[str, type["Part"]] = {}
 """Every kind of part by class name, which is how a saved rule refers to it."""
@@ -173,7 +175,7 @@ def _bits(part: Part) -> float:
 
 def _field_bits(name: str, field: Any) -> float:
     if field is None or isinstance(field, bool):
-        return 1.5 if field else 0
+        return FLAG_BITS if field else 0
     if isinstance(field, int):
         return COLOUR_BITS if name == "colour" else 1.5 * log2(1 + abs(field))
     if type(field) is tuple:

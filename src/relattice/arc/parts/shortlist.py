@@ -4,7 +4,7 @@ A head that is offered to the search costs a row of its table for every conditio
 costs far less, so large families draw their members on a few examples and offer only the best.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import compress
 from typing import NamedTuple, TypeVar
 
@@ -72,7 +72,16 @@ def promising(
     return _covering(alive, seen, cells, rounds, share) if alive and end else []
 
 
-def miscoloured(demos: Demonstrations, head: Head) -> bool:
+def with_variants(
+    demos: Demonstrations, heads: list[Kind], variants: Callable[[Kind], Iterable[Kind]]
+) -> list[Kind]:
+    """If the best head has some colours wrong, its most promising variants go before the rest."""
+    if not (heads and _miscoloured(demos, heads[0])):
+        return heads
+    return list(dict.fromkeys([*promising(demos, [heads[0], *variants(heads[0])]), *heads]))
+
+
+def _miscoloured(demos: Demonstrations, head: Head) -> bool:
     """Whether the head has the right colour on most of the changes that it covers, but not all."""
     seen = np.hstack([_drawn(demos.scenes[number], [head])[0] for number in telling(demos)])
     cells = _cells(demos)

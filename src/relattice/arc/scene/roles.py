@@ -36,6 +36,15 @@ def cells_in(scene: Scene, hue: Hue | None) -> Flags:
     return scene.foreground if hue is None else scene.grid == colour_of(scene, hue)
 
 
+def ground_in(scene: Scene, hue: Hue | None) -> Flags:
+    """The cells of a hue or, for None, of the background."""
+    return ~scene.foreground if hue is None else cells_in(scene, hue)
+
+
+def ground_words(hue: Hue | None) -> str:
+    return "background" if hue is None else hue_words(hue)
+
+
 def hue_words(hue: Hue | None) -> str:
     """As an adjective."""
     if isinstance(hue, int):

@@ -20,11 +20,11 @@ from relattice.arc.scene.scene import Flags, Numbers
 from relattice.arc.scene.segments import segments
 from relattice.arc.scene.sprites import DOWN, TOP
 from relattice.arc.search.beam import LONE_BITS
-from relattice.arc.search.choosing import UNEXPLAINED_BITS, Chooser
+from relattice.arc.search.choosing import UNDRAWN_BITS, Chooser
 from relattice.arc.search.decision_lists import estimate
 from relattice.arc.search.effort import Budget
 from relattice.arc.search.judging import REFUTED, Judge
-from relattice.arc.search.leads import Lead, Trial, best_leads, placement_bits, trials
+from relattice.arc.search.leads import ActLead, Trial, best_leads, placement_bits, trials
 
 MORE_GROUPINGS = (Grouping.FIGURE, Grouping.NEST, Grouping.CELL, Grouping.FOREGROUND)
 MOST_ACTS, LEAST_ACT_BITS = 5, 8.0
@@ -156,7 +156,7 @@ class ArrangementSearch:
             (self.targets == self.backgrounds) & (canvas != self.targets) & (canvas == self.grids)
         )
 
-    def _drawn(self, draft: Draft, leads: list[Lead], pending: int, room: float) -> list[Draft]:
+    def _drawn(self, draft: Draft, leads: list[ActLead], pending: int, room: float) -> list[Draft]:
         acts: dict[Act, float] = {}
         bar = WORST_ACT
         for lead in leads:
@@ -181,7 +181,7 @@ class ArrangementSearch:
                 gains = _cells_in(chooser.objects, stale)
                 kept = _cells_in(chooser.objects, foreground & (self.targets == self.grids))
                 gains[kept > gains // 2] = REFUTED
-                for choosing, bits in chooser.pick(gains, pending, False, False, UNEXPLAINED_BITS):
+                for choosing, bits in chooser.pick(gains, pending, False, False, UNDRAWN_BITS):
                     acts[Act(choosing, Stay(), Ink.BACKGROUND)] = chooser.opening_bits + bits
         children = (self._with(draft, act, first=True) for act in self._best(acts))
         return [child for child in children if child.errors < draft.errors]

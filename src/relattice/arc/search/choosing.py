@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from relattice.arc.parts.base import FLAG_BITS
 from relattice.arc.parts.objects.arrangement import CONDITION_BITS, Choosing
 from relattice.arc.parts.objects.expressions import Property, Relationship, options, value
 from relattice.arc.parts.objects.placements import Couples
@@ -24,7 +25,7 @@ Floats = NDArray[np.float64]
 MOST_CONDITIONS, BEAM = 3, 3
 SLACK = 4.0
 """Bits past the best conjunction within which others are still given."""
-UNEXPLAINED_BITS = 45.0
+UNDRAWN_BITS = 45.0
 """A guess at what other acts would cost, were this one to put nothing right."""
 UNSOUND_BITS = 2.5
 """A guess at what it costs to halve the unsound sprites that a conjunction picks."""
@@ -99,7 +100,7 @@ class Chooser:
         weights = (lanes * wanted).sum(1) / np.maximum(wanted.sum(1), 1) / pending
         estimates = np.empty((2, len(self.words)))
         level: list[tuple[float, tuple[int, ...], float, Bits]]
-        level = [(0, (), 1.5 * (every or borrows), self.words[-1])]
+        level = [(0, (), FLAG_BITS * (every or borrows), self.words[-1])]
         for _ in range(MOST_CONDITIONS):
             following = []
             for promise, numbers, bits, picked in level:
@@ -141,8 +142,8 @@ def _estimate(
         potential = gain if every else potential
         before = (gain, unsound) if number == len(words) - 1 else before
         faults = unsound + (gain < potential)
-        out[0, number] = UNEXPLAINED_BITS * max(1 - gain, 0.0) if gain and not unsound else np.inf
-        out[1, number] = UNEXPLAINED_BITS * max(1 - potential, 0.0) + UNSOUND_BITS * np.log2(
+        out[0, number] = UNDRAWN_BITS * max(1 - gain, 0.0) if gain and not unsound else np.inf
+        out[1, number] = UNDRAWN_BITS * max(1 - potential, 0.0) + UNSOUND_BITS * np.log2(
             1.0 + faults
         )
         if not faults or before == (gain, unsound):

@@ -16,7 +16,8 @@ REFUTED = -1
 KEPT, DONE, PENDING, BLANK, OUTSIDE = range(5)
 """What an output cell is: foreground as in the input; changed, and drawn already or not yet;
 background; or padding."""
-LEAST_CELLS_FOR_A_FLAW = 4
+LEAST_RIGHT_FOR_A_STRAY = 4
+"""Cells of a sprite that must be right for one wrong cell to be taken for a slip."""
 
 
 class Judge:
@@ -44,7 +45,7 @@ class Judge:
 @helper
 def _verdict(right: int, gain: int, stray: int, covered: int) -> int:
     """`covered` cells may have been drawn over by something else. One `stray` may be a slip."""
-    sound = stray <= (right >= LEAST_CELLS_FOR_A_FLAW) and covered <= right
+    sound = stray <= (right >= LEAST_RIGHT_FOR_A_STRAY) and covered <= right
     return gain if sound else REFUTED
 
 

@@ -8,13 +8,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from relattice.arc.parts.base import COLOUR_BITS
+from relattice.arc.parts.base import COLOUR_BITS, FLAG_BITS
 from relattice.arc.parts.objects.arrangement import Act, Choosing, Ink, inks
 from relattice.arc.parts.objects.placements import Placement, Stay
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.roles import Role
 from relattice.arc.scene.scene import NOWHERE, Numbers
-from relattice.arc.search.choosing import UNEXPLAINED_BITS, Chooser
+from relattice.arc.search.choosing import UNDRAWN_BITS, Chooser
 from relattice.arc.search.effort import Effort
 from relattice.arc.search.judging import FLAT_COLOUR, FLAT_OVER, REFUTED, Judge
 
@@ -47,7 +47,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Lead:
+class ActLead:
     promise: float
     """A guess at the bits of the act and of those that must follow it."""
     bits: float
@@ -87,7 +87,7 @@ def placement_bits(grouping: Grouping, placement: Placement, earlier: tuple[Act,
 
 def best_leads(
     tried: Iterable[Trial], judge: Judge, earlier: tuple[Act, ...], count: int
-) -> tuple[list[Lead], list[Trial]]:
+) -> tuple[list[ActLead], list[Trial]]:
     """The most promising, and the trials that put anything right, best first."""
     judged = []
     for trial in tried if judge.pending else ():
@@ -101,7 +101,7 @@ def best_leads(
     distinct: dict[object, tuple[float, float, int, Trial, Numbers]] = {}
     for each in judged[: JUDGED_FOR_A_LEAD * count]:
         distinct.setdefault((each[3].chooser, each[4].tobytes()), each)
-    leads: dict[object, Lead] = {}
+    leads: dict[object, ActLead] = {}
     varied = _varied((each[0], each[3], each) for each in distinct.values())
     for _, bits, reach, trial, verdicts in varied[: COLOURED_FOR_A_LEAD * count]:
         for colour, beneath, price, gains in _coloured(trial, verdicts):
@@ -109,7 +109,7 @@ def best_leads(
             if total > LEAST_SHARE * judge.pending:
                 drawn = sound + int((gains < 0).sum())
                 rest = _to_come(min(reach, total), total, sound, drawn, judge.pending)
-                lead = Lead(bits + price + rest, bits + price, trial, colour, beneath, gains)
+                lead = ActLead(bits + price + rest, bits + price, trial, colour, beneath, gains)
                 leads.setdefault((trial.chooser, gains.tobytes()), lead)
     best = _varied((lead.promise, lead.trial, lead) for lead in leads.values())
     return best[:count], [each[3] for each in judged]
@@ -129,7 +129,7 @@ def _varied(offers: Iterable[tuple[float, Trial, Item]]) -> list[Item]:
 def _to_come(reach: int, total: int, sound: int, sprites: int, pending: int) -> float:
     """Bits, if `sound` of the sprites gain `total` cells, of which `reach` are distinct."""
     needed = min(sound * reach / total, MOST_DOUBTED_SPRITES)
-    return UNEXPLAINED_BITS * (1 - reach / pending) + DOUBT * needed * log2(sprites / sound)
+    return UNDRAWN_BITS * (1 - reach / pending) + DOUBT * needed * log2(sprites / sound)
 
 
 def _coloured(
@@ -153,4 +153,4 @@ def _coloured(
     for colour, price, both in sorted(options, key=lambda option: option[1]):
         for beneath, gains in zip((False, True), both, strict=True):
             if not (beneath and trial.placement == Stay()):
-                yield colour, beneath, price + 1.5 * beneath, gains
+                yield colour, beneath, price + FLAG_BITS * beneath, gains

@@ -11,7 +11,7 @@ from relattice.arc.parts.shortlist import promising, telling
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.distances import flood
 from relattice.arc.scene.grouping import Grouping
-from relattice.arc.scene.roles import Hue, cells_in, hue_words
+from relattice.arc.scene.roles import Hue, ground_in, ground_words
 from relattice.arc.scene.scene import NOWHERE, Index, Scene, memoized
 from relattice.arc.scene.segments import segments
 from relattice.arc.scene.steps import Choice, Step
@@ -107,7 +107,7 @@ class Shortest(Head):
     BITS, COSTLY = 6.5, True
 
     def __str__(self) -> str:
-        ground = "background" if self.colour is None else hue_words(self.colour)
+        ground = ground_words(self.colour)
         steps = ", with diagonal steps," * self.corners
         return f"the shortest way through {ground} cells{steps} {self.pairs}"
 
@@ -124,7 +124,7 @@ class Shortest(Head):
 
     def mask(self, scene: Scene) -> Index:
         index, labels = scene.everywhere(NOWHERE), segments(scene, Grouping.PIECE).labels
-        ground = ~scene.foreground if self.colour is None else cells_in(scene, self.colour)
+        ground = ground_in(scene, self.colour)
         for first, second in paired(scene, self.pairs):
             origin = labels == first
             steps = flood(labels == second, ground | origin, self.corners)

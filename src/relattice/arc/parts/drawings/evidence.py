@@ -37,6 +37,8 @@ cells that are drawn straight ahead of it in every example."""
 LEAST_EXAMPLES = 0.6
 """The share of the examples that an outlet must draw in."""
 MOST_OUTLETS, MOST_RIVALS = 4, 2
+MOST_RANKED = 4 * MOST_OUTLETS
+"""More than are kept, since many outlets have the same starts."""
 
 
 @memoized
@@ -72,7 +74,7 @@ def outlets(demos: Demonstrations, unbroken: bool) -> list[Outlet]:
         if objects := objects_of(demos, grouping):
             ranked += [(*each, objects) for each in _ranked(demos, objects, unbroken)]
     best: dict[object, Outlet] = {}
-    for _, outlet, objects in sorted(ranked, key=lambda item: item[0])[: 4 * MOST_OUTLETS]:
+    for _, outlet, objects in sorted(ranked, key=lambda item: item[0])[:MOST_RANKED]:
         starts = outlet.starts(objects)
         starts[:, OWNER] = objects.example[starts[:, OWNER]]
         best.setdefault((outlet.grouping, frozenset(map(tuple, starts.tolist()))), outlet)
@@ -155,7 +157,7 @@ def _ranked(demos: Demonstrations, objects: Objects, unbroken: bool) -> list[tup
     costs[rows, places] = np.where((drawn > 0).mean(1) >= LEAST_EXAMPLES, guesses, np.inf)
     least = costs.min(0) + [sum(each.bits for each in choices[n]) for n in columns.tolist()]
     ranked = []
-    for n in least.argsort(kind="stable")[: 4 * MOST_OUTLETS].tolist():
+    for n in least.argsort(kind="stable")[:MOST_RANKED].tolist():
         if least[n] < np.inf:
             (nozzle, way), such = choices[columns[n]], properties[costs[:, n].argmin()]
             ranked.append((least[n], Outlet(objects.grouping, nozzle, way, such)))

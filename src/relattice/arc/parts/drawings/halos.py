@@ -10,7 +10,7 @@ from relattice.arc.parts.base import Head
 from relattice.arc.parts.drawings.outlets import Precedence
 from relattice.arc.parts.objects.expressions import Property, Quantity, options, value
 from relattice.arc.parts.objects.properties import Hued
-from relattice.arc.parts.shortlist import miscoloured, mostly_adds, promising, telling
+from relattice.arc.parts.shortlist import mostly_adds, promising, telling, with_variants
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.objects import MOST_LISTED, Objects, objects_in, objects_of
@@ -76,10 +76,10 @@ class Halo(Head):
     @classmethod
     def propose(cls, demos: Demonstrations) -> list["Halo"]:
         found = promising(demos, cls._members(demos), rounds=2)
-        if found and miscoloured(demos, first := found[0]):
-            stacked = (replace(first, precedence=each) for each in Precedence)
-            found = list(dict.fromkeys([*promising(demos, [first, *stacked]), *found]))
-        return found
+        return with_variants(demos, found, cls._stacked)
+
+    def _stacked(self) -> Iterator["Halo"]:
+        return (replace(self, precedence=each) for each in Precedence)
 
     @classmethod
     def _members(cls, demos: Demonstrations) -> Iterator["Halo"]:

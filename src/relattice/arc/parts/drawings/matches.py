@@ -11,8 +11,8 @@ from relattice.arc.parts.shortlist import promising, telling
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.motions import index_map
-from relattice.arc.scene.roles import Hue, cells_in, hue_words
-from relattice.arc.scene.scene import NOWHERE, Flags, Index, Scene, follow
+from relattice.arc.scene.roles import Hue, ground_in, ground_words
+from relattice.arc.scene.scene import NOWHERE, Index, Scene, follow
 from relattice.arc.scene.segments import segments
 from relattice.arc.scene.templates import cut_out
 from relattice.lattice import DIHEDRAL
@@ -36,7 +36,7 @@ class Match(Head):
     BITS, COSTLY = 6, True
 
     def __str__(self) -> str:
-        cells = "background" if self.colour is None else hue_words(self.colour)
+        cells = ground_words(self.colour)
         fit = "lie as they do in its box" if self.framed else "have its shape"
         return f"{self.template}, wherever {cells} cells {fit}" + ", however turned" * self.turning
 
@@ -51,7 +51,7 @@ class Match(Head):
             if segments(scene, Grouping.PATCH).count < LEAST_PATCHES or demos.erases:
                 return
             for template, hue in product(landmarks(demos), demos.hues):
-                ground, own = _ground(scene, hue), template.cells(scene)
+                ground, own = ground_in(scene, hue), template.cells(scene)
                 if LEAST_CLUES <= own.sum() <= min(2 * changed.sum(), MOST_CELLS / 2):
                     # To have its shape, the cells of this colour must be the ones that change.
                     framings = (True, False) if ground[changed].all() else (True,)
@@ -62,7 +62,7 @@ class Match(Head):
         index, source = scene.everywhere(NOWHERE), self.template.find(scene)
         if source is None or (stamp := cut_out(scene, *source)).size > MOST_CELLS:
             return index
-        ground = _ground(scene, self.colour)
+        ground = ground_in(scene, self.colour)
         clues = ground[source[0].window(source[1])] if self.framed else stamp != NOWHERE
         if clues.sum() < LEAST_CLUES or ground.mean() > MOST_GROUND:
             return index
@@ -80,7 +80,3 @@ class Match(Head):
             drawn = pattern != NOWHERE
             index.ravel()[corners[:, None] + offsets[drawn]] = pattern[drawn]
         return index
-
-
-def _ground(scene: Scene, hue: Hue | None) -> Flags:
-    return ~scene.foreground if hue is None else cells_in(scene, hue)

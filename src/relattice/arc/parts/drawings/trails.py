@@ -28,7 +28,7 @@ from relattice.arc.parts.drawings.paths import (
     tracks,
 )
 from relattice.arc.parts.objects.expressions import Quantity, options, value
-from relattice.arc.parts.shortlist import miscoloured, promising, telling
+from relattice.arc.parts.shortlist import promising, telling, with_variants
 from relattice.arc.scene.demonstrations import MOST_COLOURS, Demonstrations
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.objects import objects_in, objects_of
@@ -45,7 +45,7 @@ MOST_REFINED, MOST_SPECIAL = 2, 2
 """Outlets whose lines may react by the obstacle's colour, and colours that they tell apart."""
 
 
-class Ink(Choice):
+class Colouring(Choice):
     START = "", 0
     MAIN = ", in its object's main colour", 2
     MARK = ", in the colour of its object's mark", 2
@@ -57,7 +57,7 @@ class Ink(Choice):
 
 class Trail(Head):
     path: Path
-    ink: Ink = Ink.START
+    ink: Colouring = Colouring.START
     COSTLY = True
 
     def __str__(self) -> str:
@@ -78,18 +78,18 @@ class Trail(Head):
         if not (walked and launched and objects):
             return scene.everywhere(NOWHERE)
         starts, inks, _ = launched
-        if self.ink in (Ink.MAIN, Ink.MARK):
-            colours = objects.colour if self.ink is Ink.MAIN else objects.mark
+        if self.ink in (Colouring.MAIN, Colouring.MARK):
+            colours = objects.colour if self.ink is Colouring.MAIN else objects.mark
             inks = objects.found[0].cell_of(colours)[starts[:, OWNER]]
         index = np.append(inks, NOWHERE)[walked.walker]
         match self.ink:
-            case Ink.MET:
+            case Colouring.MET:
                 return np.where(walked.met == NOWHERE, index, walked.met)
-            case Ink.GOAL:
+            case Colouring.GOAL:
                 return walked.goal
-            case Ink.ARRIVING:
+            case Colouring.ARRIVING:
                 return np.where(walked.goal == NOWHERE, NOWHERE, index)
-            case Ink.PATTERN:
+            case Colouring.PATTERN:
                 return np.where(index == NOWHERE, NOWHERE, _behind(scene, starts, walked))
         return index
 
@@ -123,17 +123,19 @@ def trails(demos: Demonstrations) -> list[Trail]:
             path = found[0].path
             paths += [replace(path, reaction=reaction) for reaction in Reaction]
     inked = (Trail(path, ink) for path in best(paths) for ink in _inks(path.outlet))
-    found = promising(demos, inked, ROUNDS, LEAST_SHARE)
-    if found and miscoloured(demos, first := found[0]):
-        stacked = (Trail(replace(first.path, precedence=each), first.ink) for each in Precedence)
-        found = list(dict.fromkeys([*promising(demos, [first, *stacked]), *found]))
-    return found
+    return with_variants(demos, promising(demos, inked, ROUNDS, LEAST_SHARE), _stacked)
 
 
-def _inks(outlet: Outlet) -> list[Ink]:
+def _stacked(trail: Trail) -> Iterator[Trail]:
+    return (Trail(replace(trail.path, precedence=each), trail.ink) for each in Precedence)
+
+
+def _inks(outlet: Outlet) -> list[Colouring]:
     mixed = outlet.grouping is Grouping.OBJECT
-    idle = [Ink.MARK] * (not mixed or outlet.nozzle is Nozzle.MARK) + [Ink.MAIN] * (not mixed)
-    return [ink for ink in Ink if ink not in idle]
+    idle = [Colouring.MARK] * (not mixed or outlet.nozzle is Nozzle.MARK) + [Colouring.MAIN] * (
+        not mixed
+    )
+    return [ink for ink in Colouring if ink not in idle]
 
 
 def _stoppers(demos: Demonstrations, path: Path) -> list[int]:

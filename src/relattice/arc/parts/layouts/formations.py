@@ -48,7 +48,7 @@ class Formation(Part, abstract=True):
         raise NotImplementedError
 
 
-class Course(Choice):
+class Lineup(Choice):
     ROW = "in a row", 1
     COLUMN = "in a column", 1
     DIAGONAL = "on a diagonal", 3
@@ -62,7 +62,7 @@ class Flush(Choice):
 
 
 class Queue(Formation):
-    course: Course
+    course: Lineup
     flush: Flush = Flush.START
     gap: Gap = 0
 
@@ -71,9 +71,9 @@ class Queue(Formation):
 
     def lay(self, items: Items) -> Index | None:
         course = self.course
-        if course is Course.LYING:
-            course = Course.ROW if lie_across(items.found) else Course.COLUMN
-        step = (course is not Course.ROW, course is not Course.COLUMN)
+        if course is Lineup.LYING:
+            course = Lineup.ROW if lie_across(items.found) else Lineup.COLUMN
+        step = (course is not Lineup.ROW, course is not Lineup.COLUMN)
         places = np.arange(len(items.pictures))[:, None] * step
         return table(items.pictures, places, self.gap, list(Flush).index(self.flush))
 
@@ -210,17 +210,17 @@ class Sequel(Formation):
         return sequel(items.scene, items.pictures)
 
 
-class Freedom(Choice):
+class Turning(Choice):
     FIXED = "", 0
     TURNED = ", turned as needed", 1.5
     FLIPPED = ", turned or flipped as needed", 2.5
 
     @property
     def orientations(self) -> int:
-        return {Freedom.FIXED: 1, Freedom.TURNED: 4, Freedom.FLIPPED: 8}[self]
+        return {Turning.FIXED: 1, Turning.TURNED: 4, Turning.FLIPPED: 8}[self]
 
 
-class Fit(Choice):
+class Joining(Choice):
     JIGSAW = "fitted together into a rectangle", 1
     PLUGS = "fitted into the gaps of the first", 1.5
     MARKS = "joined to the first where their marks agree", 1.5
@@ -228,8 +228,8 @@ class Fit(Choice):
 
 
 class Assembly(Formation):
-    fit: Fit
-    freedom: Freedom = Freedom.FIXED
+    fit: Joining
+    freedom: Turning = Turning.FIXED
     BITS = 1
 
     def __str__(self) -> str:
@@ -239,11 +239,13 @@ class Assembly(Formation):
         pictures, turns = items.pictures, self.freedom.orientations
         if not shapes_of(pictures).all():
             return None
-        if self.fit is Fit.JIGSAW:
+        if self.fit is Joining.JIGSAW:
             return rectangle(pictures, turns)
-        if self.fit is Fit.PLUGS:
+        if self.fit is Joining.PLUGS:
             return plugged(pictures[0], pictures[1:], turns)
-        return joined(items.scene, pictures, turns, 1 if self.fit is Fit.MARKS else LARGEST_SCALE)
+        return joined(
+            items.scene, pictures, turns, 1 if self.fit is Joining.MARKS else LARGEST_SCALE
+        )
 
 
 def laid_out(

@@ -6,7 +6,7 @@ from relattice.arc.parts.base import Frame
 from relattice.arc.parts.layouts.formations import FIRST, Formation, Multiple, Table, laid_out
 from relattice.arc.parts.layouts.glyphs import Bar, Glyph
 from relattice.arc.parts.layouts.listing import Listing, Ranking, Sorting
-from relattice.arc.parts.layouts.trials import promising
+from relattice.arc.parts.layouts.trials import best_layouts
 from relattice.arc.scene.demonstrations import Demonstrations
 from relattice.arc.scene.scene import Index, Scene
 
@@ -31,7 +31,7 @@ class Layout(Frame):
 
     @classmethod
     def propose(cls, demos: Demonstrations) -> Iterator["Layout"]:
-        return (cls(*parts) for parts in promising(demos))
+        return (cls(*parts) for parts in best_layouts(demos))
 
     def mask(self, scene: Scene) -> Index | None:
         shown = self.glyph.length if isinstance(self.glyph, Bar) else None

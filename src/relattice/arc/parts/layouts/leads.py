@@ -17,7 +17,7 @@ from relattice.arc.parts.layouts.glyphs import (
     dots,
     picture,
 )
-from relattice.arc.parts.layouts.likeness import Goal
+from relattice.arc.parts.layouts.likeness import LayoutGoal
 from relattice.arc.parts.layouts.listing import Order, in_order
 from relattice.arc.parts.layouts.subsets import Subsets
 from relattice.arc.parts.objects.quantities import Clearance
@@ -77,7 +77,7 @@ class Lead:
         return self._orders[order]
 
 
-def _glyphs(subsets: Subsets, goals: list[Goal]) -> Iterator[Glyph]:
+def _glyphs(subsets: Subsets, goals: list[LayoutGoal]) -> Iterator[Glyph]:
     objects = subsets.objects
     yield from dots(objects)
     if objects.grouping is not Grouping.CELL:
@@ -92,7 +92,7 @@ def _glyphs(subsets: Subsets, goals: list[Goal]) -> Iterator[Glyph]:
                 yield from (Replica(original, tinted) for tinted in (False, True))
 
 
-def leads(subsets: Subsets, goals: list[Goal]) -> Iterator[Lead]:
+def leads(subsets: Subsets, goals: list[LayoutGoal]) -> Iterator[Lead]:
     objects = subsets.objects
     foreground = np.arange(COLOUR_COUNT) != np.array([goal.background for goal in goals])[:, None]
     wanted = np.array([goal.histogram for goal in goals]) * foreground

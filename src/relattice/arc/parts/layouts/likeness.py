@@ -26,7 +26,7 @@ def _essence(grid: Grid, background: int) -> Grid:
     return grid[changing(grid)][:, changing(grid.T)]
 
 
-class Goal:
+class LayoutGoal:
     """A target, with the background of its input."""
 
     def __init__(self, grid: Grid, background: int) -> None:

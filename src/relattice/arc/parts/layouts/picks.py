@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relattice.arc.parts.layouts.glyphs import Cut, Cutout, Dot, Glyph, dots, picture
-from relattice.arc.parts.layouts.likeness import RESHAPED, UNLIKE, Goal
+from relattice.arc.parts.layouts.likeness import RESHAPED, UNLIKE, LayoutGoal
 from relattice.arc.parts.layouts.listing import Listing
 from relattice.arc.parts.layouts.subsets import Subsets
 from relattice.arc.scene.grouping import Grouping
@@ -29,7 +29,7 @@ class Pick(NamedTuple):
     farthest: float
 
 
-def picks(subsets: Subsets, goals: list[Goal]) -> Iterator[Pick]:
+def picks(subsets: Subsets, goals: list[LayoutGoal]) -> Iterator[Pick]:
     objects = subsets.objects
     if objects.grouping is Grouping.CELL:
         return
@@ -53,7 +53,7 @@ def picks(subsets: Subsets, goals: list[Goal]) -> Iterator[Pick]:
                 break
 
 
-def _verdicts(subsets: Subsets, goals: list[Goal]) -> Iterator[Pick]:
+def _verdicts(subsets: Subsets, goals: list[LayoutGoal]) -> Iterator[Pick]:
     """Where the targets are one of two colours: properties that some object has for just one."""
     colours = np.array([goal.essence.item() for goal in goals])
     if len(set(colours.tolist())) == 2 and len(goals) >= LEAST_FOR_A_VERDICT:
@@ -64,7 +64,7 @@ def _verdicts(subsets: Subsets, goals: list[Goal]) -> Iterator[Pick]:
             yield Pick(listing.bits + STANDARDS[1][1], subsets.objects, listing, Dot(), UNLIKE)
 
 
-def _distances(objects: Objects, glyph: Cutout, goals: list[Goal]) -> NDArray[np.float64]:
+def _distances(objects: Objects, glyph: Cutout, goals: list[LayoutGoal]) -> NDArray[np.float64]:
     """How far each object's picture is from its target; infinite where its size rules it out."""
     distances = np.full(objects.count, np.inf)
     shapes = list(map(tuple, (objects.extents + 2 * glyph.cut.margin).clip(0).tolist()))

@@ -8,12 +8,11 @@ import numpy as np
 from relattice.arc.grids import MAX_SIDE
 from relattice.arc.parts.layouts.formations import (
     Assembly,
-    Course,
-    Fit,
     Flush,
     Formation,
-    Freedom,
     Heap,
+    Joining,
+    Lineup,
     Multiple,
     Queue,
     Rings,
@@ -21,10 +20,11 @@ from relattice.arc.parts.layouts.formations import (
     Sequel,
     Slots,
     Table,
+    Turning,
 )
 from relattice.arc.parts.layouts.glyphs import Cutout, Dot
 from relattice.arc.parts.layouts.leads import Lead
-from relattice.arc.parts.layouts.likeness import Goal
+from relattice.arc.parts.layouts.likeness import LayoutGoal
 from relattice.arc.parts.layouts.listing import Order, Ranking, Sorting
 from relattice.arc.parts.objects.quantities import Own
 from relattice.arc.scene.jigsaw import MOST_PIECES
@@ -39,7 +39,7 @@ MOST_ORDERED = 20
 Shapes = list[tuple[int, ...]]
 
 
-def formations(lead: Lead, goals: list[Goal]) -> Iterator[tuple[Formation, Iterable[Order]]]:
+def formations(lead: Lead, goals: list[LayoutGoal]) -> Iterator[tuple[Formation, Iterable[Order]]]:
     """Each with the orders to try, shortest first."""
     most = max(map(len, lead.shapes))
     orders = lead.subsets.orders if most <= MOST_ORDERED else tuple(Sorting)
@@ -54,9 +54,9 @@ def formations(lead: Lead, goals: list[Goal]) -> Iterator[tuple[Formation, Itera
     if even and all(goal.shape == tuple(len(s) * side for side in s[0]) for s, goal in examples):
         yield from ((Multiple(tiled), [Sorting.ALONG]) for tiled in (False, True))
     gaps = (0, 1) if goals[lead.busiest].ruled else (0,)
-    for gap, course in product(gaps, Course):
+    for gap, course in product(gaps, Lineup):
         if all(_queues(shapes, goal, course, gap) for shapes, goal in examples):
-            flushes = [Flush.START] if even or course is Course.DIAGONAL else Flush
+            flushes = [Flush.START] if even or course is Lineup.DIAGONAL else Flush
             yield from ((Queue(course, flush, gap), orders) for flush in flushes)
     # Noise may break an object into several, which then share a place.
     if all(sum(h * w for h, w in shapes) <= 2 * goal.grid.size for shapes, goal in examples):
@@ -77,7 +77,7 @@ def formations(lead: Lead, goals: list[Goal]) -> Iterator[tuple[Formation, Itera
         if isinstance(lead.glyph, Cutout) and min(map(len, lead.shapes)) > 1:
             yield Sequel(), (Sorting.ALONG, Ranking(Own(Trait.SIZE), least=True), Sorting.BACK)
         if lead.glyph == Cutout():
-            for fit, freedom in product(_fits(lead, goals), Freedom):
+            for fit, freedom in product(_fits(lead, goals), Turning):
                 yield Assembly(fit, freedom), LARGEST_FIRST
 
 
@@ -85,29 +85,29 @@ def _hull(shapes: Shapes) -> tuple[int, ...]:
     return tuple(map(max, zip(*shapes, strict=True)))
 
 
-def _queues(shapes: Shapes, goal: Goal, course: Course, gap: int) -> bool:
+def _queues(shapes: Shapes, goal: LayoutGoal, course: Lineup, gap: int) -> bool:
     height, width = _hull(shapes)
     down, across = (sum(sides) + gap * (len(shapes) - 1) for sides in zip(*shapes, strict=True))
     sizes = {
-        Course.ROW: [(height, across)],
-        Course.COLUMN: [(down, width)],
-        Course.DIAGONAL: [(down, across)],
-        Course.LYING: [(height, across), (down, width)],
+        Lineup.ROW: [(height, across)],
+        Lineup.COLUMN: [(down, width)],
+        Lineup.DIAGONAL: [(down, across)],
+        Lineup.LYING: [(height, across), (down, width)],
     }[course]
-    if gap or course is Course.DIAGONAL:
+    if gap or course is Lineup.DIAGONAL:
         return goal.shape in sizes or goal.inner in sizes
     return any(map(goal.admits, sizes))
 
 
-def _fits(lead: Lead, goals: list[Goal]) -> Iterator[Fit]:
+def _fits(lead: Lead, goals: list[LayoutGoal]) -> Iterator[Joining]:
     objects, members = lead.subsets.objects, lead.members
     cells = np.bincount(objects.example[members], objects.inked[members].sum(1), len(goals))
     if (cells == [goal.grid.size for goal in goals]).all():
-        yield Fit.JIGSAW
+        yield Joining.JIGSAW
     hosted = all(goal.shape in shapes for shapes, goal in zip(lead.shapes, goals, strict=True))
     if hosted:
-        yield Fit.PLUGS
+        yield Joining.PLUGS
     if (objects.mark != objects.colour)[members].sum() >= len(goals):
-        yield Fit.MARKS
+        yield Joining.MARKS
         if hosted:
-            yield Fit.SCALED_MARKS
+            yield Joining.SCALED_MARKS

@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from relattice.arc.parts.base import FLAG_BITS
 from relattice.arc.parts.layouts.listing import Listing, Order, Ranking, Sorting, drawn, originals
 from relattice.arc.parts.objects.expressions import Property, Quantity, options, value
 from relattice.arc.parts.objects.properties import Build, Built, Hued
@@ -35,7 +36,7 @@ class Subsets:
         first, second = np.array(np.triu_indices(min(PAIRED, len(singles)), 1)) + 1
         described += [described[a] + described[b] for a, b in zip(first, second, strict=True)]
         held = np.vstack([held, held[first] & held[second], held[0] & originals(objects)])
-        bits = np.concatenate([bits, bits[first] + bits[second], [1.5]])
+        bits = np.concatenate([bits, bits[first] + bits[second], [FLAG_BITS]])
         rows: dict[bytes, int] = {}
         for row in bits.argsort(kind="stable").tolist():
             rows.setdefault(held[row].tobytes(), row)

@@ -16,7 +16,7 @@ from relattice.arc.parts.frames.extents import extents
 from relattice.arc.parts.layouts.formations import FIRST, Formation, laid_out
 from relattice.arc.parts.layouts.glyphs import Glyph
 from relattice.arc.parts.layouts.leads import Lead, leads
-from relattice.arc.parts.layouts.likeness import UNLIKE, Goal
+from relattice.arc.parts.layouts.likeness import UNLIKE, LayoutGoal
 from relattice.arc.parts.layouts.listing import Listing
 from relattice.arc.parts.layouts.picks import picks
 from relattice.arc.parts.layouts.sizing import formations
@@ -45,7 +45,7 @@ SMALL_TARGET = 36
 
 
 @dataclass(frozen=True)
-class Trial:
+class TriedLayout:
     parts: Parts
     distance: float
     canvases: list[Scene]
@@ -55,10 +55,10 @@ class Trial:
         return sum(part.bits for part in self.parts) + UNLIKE_BITS * self.distance
 
 
-def promising(demos: Demonstrations) -> Iterator[Parts]:
+def best_layouts(demos: Demonstrations) -> Iterator[Parts]:
     if demos.sized and max(target.size for target in demos.targets) > SMALL_TARGET:
         return
-    trials = Trials(demos).run()
+    trials = LayoutSearch(demos).run()
     exact = [trial for trial in trials if not trial.distance]
     # Rivals that differ in their grouping alone seldom differ on a test, so they come last.
     varied = _firsts(exact, lambda t: (t.parts[0].properties, t.parts[0].order, *t.parts[1:]))
@@ -70,14 +70,14 @@ def promising(demos: Demonstrations) -> Iterator[Parts]:
         yield from islice((t.parts for t in alike if _resizable(t, demos)), MOST_INEXACT)
 
 
-def _firsts(trials: list[Trial], key: Callable[[Trial], Any]) -> list[Trial]:
-    first: dict[Any, Trial] = {}
+def _firsts(trials: list[TriedLayout], key: Callable[[TriedLayout], Any]) -> list[TriedLayout]:
+    first: dict[Any, TriedLayout] = {}
     for trial in trials:
         first.setdefault(key(trial), trial)
     return list(first.values())
 
 
-def _resizable(trial: Trial, demos: Demonstrations) -> bool:
+def _resizable(trial: TriedLayout, demos: Demonstrations) -> bool:
     """Whether the canvases have the targets' size, or a further frame can give it to them."""
     after = Demonstrations(trial.canvases, demos.targets)
     turned = all(scene.shape[::-1] == target.shape for scene, target in after)
@@ -95,14 +95,14 @@ def _tables(demos: Demonstrations) -> Iterator[Subsets]:
             yield Subsets(objects, related=not whole)
 
 
-class Trials:
+class LayoutSearch:
     def __init__(self, demos: Demonstrations) -> None:
-        self.goals = [Goal(target, scene.background) for scene, target in demos]
+        self.goals = [LayoutGoal(target, scene.background) for scene, target in demos]
         self.tables = list(_tables(demos))
-        self.found: list[Trial] = []
+        self.found: list[TriedLayout] = []
         self.most_bits, self.drawings = inf, 0
 
-    def run(self) -> list[Trial]:
+    def run(self) -> list[TriedLayout]:
         """The most promising first."""
         chosen = (pick for subsets in self.tables for pick in picks(subsets, self.goals))
         for pick in sorted(chosen, key=lambda pick: pick.bits)[:MOST_PICKS]:
@@ -131,7 +131,7 @@ class Trials:
             distance += goal.distance(canvas)
             if distance > farthest * len(self.goals):
                 return
-        self.found.append(trial := Trial(parts, distance / len(self.goals), canvases))
+        self.found.append(trial := TriedLayout(parts, distance / len(self.goals), canvases))
         if not distance:
             self.most_bits = min(self.most_bits, trial.bits + RIVAL_BITS)
 
