@@ -1,9 +1,10 @@
 """The CPU kernels against the references, and all that must make them stand aside."""
 
 import math
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import numba
 import pytest
@@ -158,4 +159,18 @@ def test_a_kernel_compiles_where_nothing_can_be_stored():
     nothing = eval("lambda first_thread, last_thread, arguments: None")
     with pytest.raises(RuntimeError, match="no locator"):
         numba.njit(cache=True)(nothing)
-    launch.launch(compiling.kernel(nothing), 1, 0)
+    launch.launch(compiling.kernel(nothing)(), 1, 0)
+
+
+def test_threads_load_kernels_one_at_a_time(monkeypatch):
+    events = []
+
+    def slow_import(_):
+        events.append("start")
+        time.sleep(0.01)
+        return Mock(forward=partial(events.append, "end"))
+
+    monkeypatch.setattr(launch, "import_module", slow_import)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(launch.compiled.__wrapped__, ["one", "other"], ["forward"] * 2))
+    assert events == ["start", "end"] * 2

@@ -16,8 +16,8 @@ intrinsic: Any = extending.intrinsic
 
 
 def kernel(function: Callable[[int, int, Any], None]) -> Callable[[], Any]:
-    """A function of `(first_thread, last_thread, arguments)` for `launch`, which compiles it at
-    its first call. PyTorch may give one real thread the work of several."""
+    """A function of `(first_thread, last_thread, arguments)` for `launch.compiled`, which
+    compiles it at its first use. PyTorch may give one real thread the work of several."""
     return cache(wraps(function)(lambda: _keep_on_disk(numba.cfunc, KERNEL, function)))
 
 

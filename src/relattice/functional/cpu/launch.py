@@ -10,6 +10,8 @@ import sys
 from array import array
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib import import_module
+from threading import Lock
 from typing import Any
 
 import torch
@@ -36,6 +38,8 @@ PLAIN_KEYS = _dispatch_keys(False), _dispatch_keys(True)
 PLAIN_TYPES = Tensor, torch.nn.Parameter
 # A tensor is passed as its address, its size and its last two axes.
 ABSENT = 0, 0, 1, 1
+# Threads that import parts of numba at the same time fail or deadlock.
+LOADING = Lock()
 
 
 def is_plain(*tensors: Tensor) -> bool:
@@ -68,8 +72,15 @@ def threads_for(work: int, least_work: int) -> int:
     return min(torch.get_num_threads(), max(1, work // least_work))
 
 
-def launch(kernel: Callable[[], Any], threads: int, flags: int, *tensors: Tensor | None) -> None:
-    """Run a function that `compiling.kernel` made, once for each of so many threads.
+@cache
+def compiled(module: str, name: str) -> Any:
+    """A kernel from a module of `functional`. It is imported only now, since numba is slow to."""
+    with LOADING:
+        return getattr(import_module(f"relattice.functional.{module}"), name)()
+
+
+def launch(kernel: Any, threads: int, flags: int, *tensors: Tensor | None) -> None:
+    """Run a `compiled` kernel once for each of so many threads.
 
     The tensors must be contiguous. They go by address since `Tensor.numpy` is slower, and forbids
     resizing the tensor ever after.
@@ -77,7 +88,7 @@ def launch(kernel: Callable[[], Any], threads: int, flags: int, *tensors: Tensor
     arguments = array("q", (threads, flags))
     for x in tensors:
         arguments.extend(ABSENT if x is None else (x.data_ptr(), x.numel(), *(1, *x.shape)[-2:]))
-    if _parallel_for()(0, threads, 1, kernel().address, arguments.buffer_info()[0]):
+    if _parallel_for()(0, threads, 1, kernel.address, arguments.buffer_info()[0]):
         raise RuntimeError(f"PyTorch could not run the kernel {kernel.__name__}")
 
 

@@ -8,7 +8,14 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from relattice.functional.cpu.launch import LANES, formula_gradients, is_plain, launch, threads_for
+from relattice.functional.cpu.launch import (
+    LANES,
+    compiled,
+    formula_gradients,
+    is_plain,
+    launch,
+    threads_for,
+)
 
 # With more features a head, the projections are nearly all of the work, and BLAS does them as fast.
 MAX_FEATURES = 256
@@ -81,20 +88,17 @@ class _Indirection(torch.autograd.Function):
 
 def _forward(operands: Sequence[Tensor], causal: bool, plan: Plan) -> tuple[Tensor, ...]:
     """The output; and for the backward pass, `X Q Kᵀ` and the product on the way to it."""
-    from relattice.functional.inlay.indirection_loops import forward
-
     x, (heads, features, width) = operands[0], operands[1].shape
     shape = (features, _padded(features)) if plan.folded else (plan.rows, _padded(width))
     output, left = torch.empty_like(x), torch.empty_like(x)
     middle = x.new_empty(plan.groups * heads, *shape)
     tensors = *operands, left, middle, output, _strips(x, plan.threads)
-    launch(forward, plan.threads, CAUSAL * bool(causal) + FOLDED * plan.folded, *tensors)
+    kernel = compiled("inlay.indirection_loops", "forward")
+    launch(kernel, plan.threads, CAUSAL * bool(causal) + FOLDED * plan.folded, *tensors)
     return output, left, middle
 
 
 def _backward(given: Sequence[Tensor], causal: bool, plan: Plan) -> list[Tensor]:
-    from relattice.functional.inlay.indirection_loops import backward
-
     x, query, _, symbols, _, middle, _ = given
     # Each group sums its own gradient of what all samples share.
     groups = (plan.groups,) * (plan.groups > 1)
@@ -110,7 +114,8 @@ def _backward(given: Sequence[Tensor], causal: bool, plan: Plan) -> list[Tensor]
         _strips(x, 2 * plan.threads),
     )
     flags = CAUSAL * bool(causal) + FOLDED * plan.folded
-    launch(backward, plan.threads, flags, *given, *found, *room)
+    kernel = compiled("inlay.indirection_loops", "backward")
+    launch(kernel, plan.threads, flags, *given, *found, *room)
     return [a if a.ndim == b.ndim else a.sum(0) for a, b in zip(found, given, strict=False)]
 
 

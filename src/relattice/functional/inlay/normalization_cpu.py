@@ -8,7 +8,13 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
-from relattice.functional.cpu.launch import formula_gradients, is_plain, launch, threads_for
+from relattice.functional.cpu.launch import (
+    compiled,
+    formula_gradients,
+    is_plain,
+    launch,
+    threads_for,
+)
 
 # The kernel adds objects one by one, so its sums over more would be less exact than PyTorch's.
 MAX_OBJECTS = 2**10
@@ -52,23 +58,21 @@ class _ContextNorm(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        from relattice.functional.inlay.normalization_loops import backward
-
         x, gain, shift, real, moments = ctx.saved_tensors
         if torch.is_grad_enabled() or not is_plain(gradient, x, gain, moments):
             formula = partial(ctx.formula, mask=None if real is None else real[..., 0])
             return *formula_gradients(formula, (x, gain, shift), gradient), None, None
         for_x, sums = torch.empty_like(x), x.new_empty(moments.shape[0], 2, x.shape[-1])
         given = x.contiguous(), gain.contiguous(), gradient.contiguous(), real, moments
-        launch(backward, threads_for(x.numel(), LEAST_WORK), 0, *given, for_x, sums)
+        kernel = compiled("inlay.normalization_loops", "backward")
+        launch(kernel, threads_for(x.numel(), LEAST_WORK), 0, *given, for_x, sums)
         return for_x, *sums.sum(0).unbind(), None, None
 
 
 def _forward(x: Tensor, gain: Tensor, shift: Tensor, real: Tensor | None) -> tuple[Tensor, Tensor]:
-    from relattice.functional.inlay.normalization_loops import forward
-
     size, (objects, dim) = x.numel(), x.shape[-2:]
     output, moments = torch.empty_like(x), x.new_empty(size // (objects * dim), 3, dim)
     given = x, gain, shift, real, moments
-    launch(forward, threads_for(size, LEAST_WORK), 0, *given, output)
+    kernel = compiled("inlay.normalization_loops", "forward")
+    launch(kernel, threads_for(size, LEAST_WORK), 0, *given, output)
     return output, moments

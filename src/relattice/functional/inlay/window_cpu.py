@@ -13,7 +13,13 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from relattice.functional.cpu.launch import formula_gradients, is_plain, launch, threads_for
+from relattice.functional.cpu.launch import (
+    compiled,
+    formula_gradients,
+    is_plain,
+    launch,
+    threads_for,
+)
 from relattice.functional.inlay.window_layout import Window
 
 # In pixels' values: about 50 µs.
@@ -79,8 +85,6 @@ class _Window(torch.autograd.Function):
 
 def _forward(operands: Sequence[Tensor], window: Window, keep: bool) -> tuple[Tensor, ...]:
     """The output; and what the backward pass needs, of every image only if it is to be kept."""
-    from relattice.functional.inlay.window_loops import forward
-
     images, symbols, filters, tables, threads = _plan(operands, window)
     slots, (edges, values), new = len(images) if keep else threads, symbols.shape, images.new_empty
     places, length = len(tables.shares), images.shape[1] * tables.sources.shape[1]
@@ -92,7 +96,8 @@ def _forward(operands: Sequence[Tensor], window: Window, keep: bool) -> tuple[Te
     room = _patches(filters, planes, threads), new(threads, values, places)
     line = new(threads, 2, tables.line)
     given = images.flatten(2), symbols, filters, *tables[:-1], *kept, moments, *room, line
-    launch(forward, threads, window.context_norm, *given, output.flatten(2))
+    kernel = compiled("inlay.window_loops", "forward")
+    launch(kernel, threads, window.context_norm, *given, output.flatten(2))
     return output, *kept, moments
 
 
@@ -103,8 +108,6 @@ def _backward(
     window: Window,
     for_images: bool,
 ) -> list[Tensor | None]:
-    from relattice.functional.inlay.window_loops import backward
-
     images, symbols, filters, tables, threads = _plan(operands, window)
     (planes, features, distances, *_), new, zeros = kept, images.new_empty, images.new_zeros
     patches = _patches(filters, planes, threads)
@@ -118,7 +121,8 @@ def _backward(
     sums = for_symbols, for_filters
     room = [new(threads, *x.shape[1:]) for x in (planes, features, distances, kept[-1])]
     flat = None if found is None else found.flatten(2)
-    launch(backward, threads, window.context_norm, *given, patches, cells, line, flat, *sums, *room)
+    kernel = compiled("inlay.window_loops", "backward")
+    launch(kernel, threads, window.context_norm, *given, patches, cells, line, flat, *sums, *room)
     if for_filters is None:
         return [found, for_symbols.sum(0)]
     return [found, for_symbols.sum(0), for_filters.sum(0).view_as(operands[2])]

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from relattice.functional.cpu.launch import is_plain, launch, threads_for
+from relattice.functional.cpu.launch import compiled, is_plain, launch, threads_for
 from relattice.functional.matching.canvas import Canvas, centres
 from relattice.functional.matching.grids import Grid, SearchPlan, make_plan, score_grid
 from relattice.functional.matching.hypotheses import Hypotheses
@@ -26,8 +26,6 @@ def nominate(canvas: Canvas, grid: Grid) -> Hypotheses:
 
 
 def _best_on_cpu(canvas: Canvas, grid: Grid, plan: SearchPlan) -> tuple[Tensor, Tensor, Tensor]:
-    from relattice.functional.matching import nomination_loops
-
     pictures = canvas.values.flatten(2).contiguous()
     (batch, objects, _), points, new = pictures.shape, grid.points**2, pictures.new_empty
     threads, halves = threads_for(batch, least_work=1), []
@@ -38,5 +36,6 @@ def _best_on_cpu(canvas: Canvas, grid: Grid, plan: SearchPlan) -> tuple[Tensor, 
     given = pictures, centres(grid.points, pictures), pictures.new_tensor(canvas.footprint.extent)
     room = new(threads, 4, points), new(threads, *(objects * n for n in plan.overlap.shape))
     found = new(batch, objects, objects), new(batch, objects, objects, 2, dtype=torch.int64)
-    launch(nomination_loops.nominate, threads, 0, *given, *room, *found, *halves)
+    kernel = compiled("matching.nomination_loops", "nominate")
+    launch(kernel, threads, 0, *given, *room, *found, *halves)
     return found[0][..., None], found[1][..., :1], found[1][..., 1:]

@@ -7,7 +7,13 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from relattice.functional.cpu.launch import formula_gradients, is_plain, launch, threads_for
+from relattice.functional.cpu.launch import (
+    compiled,
+    formula_gradients,
+    is_plain,
+    launch,
+    threads_for,
+)
 from relattice.functional.matching.canvas import Footprint, centres, read
 from relattice.functional.matching.constants import made_once
 
@@ -46,30 +52,26 @@ class _Products(torch.autograd.Function):
     def forward(
         ctx: Any, fixed: Tensor, moving: Tensor, views: Tensor, footprint: Footprint
     ) -> Tensor:
-        from relattice.functional.matching.overlap_loops import forward
-
         ctx.save_for_backward(fixed, moving, views)
         ctx.footprint, rows = footprint, fixed.shape[1] + moving.shape[2]
         products = fixed.new_empty(*views.shape[:2], rows, rows)
-        _launch(forward, fixed, moving, views, footprint, products)
+        _launch("forward", fixed, moving, views, footprint, products)
         return products
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        from relattice.functional.matching.overlap_loops import backward
-
         fixed, moving, views = saved = ctx.saved_tensors
         if torch.is_grad_enabled() or not is_plain(gradient, *saved):
             formula = partial(unfused_products, footprint=ctx.footprint)
             return *formula_gradients(formula, saved, gradient), None
         found = fixed.new_zeros(fixed.shape), moving.new_zeros(moving.shape)
         given = fixed, moving, views, ctx.footprint, (gradient + gradient.mT).contiguous()
-        _launch(backward, *given, found[0], found[1].flatten(-2))
+        _launch("backward", *given, found[0], found[1].flatten(-2))
         return *found, None, None
 
 
 def _launch(
-    kernel: Any, fixed: Tensor, moving: Tensor, views: Tensor, footprint: Footprint, *more: Tensor
+    name: str, fixed: Tensor, moving: Tensor, views: Tensor, footprint: Footprint, *more: Tensor
 ) -> None:
     (batch, planes, points), count = fixed.shape, views.shape[1]
     threads = threads_for(batch * count * points, LEAST_WORK)
@@ -77,7 +79,15 @@ def _launch(
     # For each thread: the rows, plain and weighted; and four numbers about each point.
     rows = fixed.new_empty(2 * threads, planes + moving.shape[2], points)
     room = rows, fixed.new_empty(threads, 4, points)
-    launch(kernel, threads, 0, *given, *_geometry(footprint), *room, *more)
+    launch(
+        compiled("matching.overlap_loops", name),
+        threads,
+        0,
+        *given,
+        *_geometry(footprint),
+        *room,
+        *more,
+    )
 
 
 @made_once

@@ -13,13 +13,19 @@ from relattice.functional.attention.banded import MAX_STORED_PAIRS
 from relattice.functional.attention.cpu.operands import (
     Terms,
     in_one_stack,
-    loops,
     repeating,
     sizes,
     sums_for,
 )
 from relattice.functional.attention.softmax import masked_softmax
-from relattice.functional.cpu.launch import LANES, formula_gradients, is_plain, launch, threads_for
+from relattice.functional.cpu.launch import (
+    LANES,
+    compiled,
+    formula_gradients,
+    is_plain,
+    launch,
+    threads_for,
+)
 from relattice.lattice import LatticeMask, Mask, MaskSum
 from relattice.lattice.mask import as_dtype, matmul
 
@@ -148,7 +154,7 @@ def _launch(plan: Plan, *tensors: Any) -> None:
     keys, (axis, plain, source) = tensors[1], plan.terms
     room = keys.new_empty(plan.threads * ROOM_MATRICES, keys.shape[-2], BLOCK)
     given = sizes(math.prod(axis), plain, *source), room, *tensors
-    launch(loops("features").attend, plan.threads, plan.turns, *given)
+    launch(compiled("attention.cpu.features_loops", "attend"), plan.threads, plan.turns, *given)
 
 
 def _formula(terms: Terms, real: Tensor | None, *inputs: Tensor) -> Tensor:

@@ -10,8 +10,14 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from relattice.functional.attention.cpu.operands import loops
-from relattice.functional.cpu.launch import LANES, formula_gradients, is_plain, launch, threads_for
+from relattice.functional.cpu.launch import (
+    LANES,
+    compiled,
+    formula_gradients,
+    is_plain,
+    launch,
+    threads_for,
+)
 
 # Every choice keeps a share of this much, so a gate never rounds to an exact 0 or 1 and masks
 # stay clear of the slow, imprecise floats next to zero.
@@ -75,4 +81,4 @@ def _launch(
     room = logits.new_empty(threads * (2 * steps + 2), side, -(-side // LANES) * LANES)
     shares = logits.new_empty(threads, *logits.shape[-2:])
     tensors = room, shares, logits.contiguous(), *tables, *factors, to_logits
-    launch(loops("mixing").mix, threads, 0, *tensors)
+    launch(compiled("attention.cpu.mixing_loops", "mix"), threads, 0, *tensors)

@@ -1,10 +1,9 @@
-"""How the kernels get their tensors and masks, and are imported."""
+"""How the kernels get their tensors and masks."""
 
 import math
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from importlib import import_module
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -83,9 +82,3 @@ def sums_for(matrices: Tensor, batch: tuple[int, ...], threads: int, turns: int 
 def sizes(*numbers: int) -> Tensor:
     """As a kernel takes them."""
     return torch.tensor(numbers, dtype=torch.long, device="cpu")
-
-
-@cache
-def loops(name: str) -> Any:
-    """Imported at the first call, since numba takes half a second."""
-    return import_module(f"{__package__}.{name}_loops")

@@ -12,12 +12,18 @@ from torch import Tensor
 from relattice.functional.attention.cpu.operands import (
     Terms,
     in_one_stack,
-    loops,
     repeating,
     sizes,
     sums_for,
 )
-from relattice.functional.cpu.launch import LANES, formula_gradients, is_plain, launch, threads_for
+from relattice.functional.cpu.launch import (
+    LANES,
+    compiled,
+    formula_gradients,
+    is_plain,
+    launch,
+    threads_for,
+)
 from relattice.lattice import LatticeMask, Mask, MaskSum
 from relattice.lattice.mask import as_dtype
 from relattice.lattice.shapes import Shape
@@ -139,7 +145,7 @@ def _launch(plan: Plan, output: Tensor, *tensors: Any) -> None:
         None if valid is None else _as_grids(valid, source, plan.batch),
     )
     tensors = sizes(terms, plain), room, output, *grids, scores, *others
-    launch(loops("tokens").attend, plan.threads, plan.fill, *tensors)
+    launch(compiled("attention.cpu.tokens_loops", "attend"), plan.threads, plan.fill, *tensors)
 
 
 def _as_grids(cells: Tensor, shape: Shape, batch: tuple[int, ...]) -> Tensor:
