@@ -174,3 +174,10 @@ def test_threads_load_kernels_one_at_a_time(monkeypatch):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(launch.compiled.__wrapped__, ["one", "other"], ["forward"] * 2))
     assert events == ["start", "end"] * 2
+
+
+@every_op
+def test_weights_learn_from_features_made_in_inference_mode(name):
+    op, (x, *weights) = with_reference(name)[0], operands(name)
+    found = gradients(partial(op, torch.inference_mode()(x.clone)()), weights)
+    assert_close(found, gradients(partial(op, x), weights), atol=2e-3, rtol=2e-3)

@@ -35,6 +35,8 @@ def _dispatch_keys(inference: bool) -> int:
 # Any other key says that a tensor is not simply its memory: it is batched, sparse, fake, lazily
 # zero, or on another device.
 PLAIN_KEYS = _dispatch_keys(False), _dispatch_keys(True)
+# A kernel saves its inputs for the backward pass, which those made in inference mode forbid.
+SAVABLE_KEYS = PLAIN_KEYS[:1]
 PLAIN_TYPES = Tensor, torch.nn.Parameter
 # A tensor is passed as its address, its size and its last two axes.
 ABSENT = 0, 0, 1, 1
@@ -52,8 +54,9 @@ def is_plain(*tensors: Tensor) -> bool:
         or torch.is_autocast_enabled("cpu")
     ):
         return False
+    keys = SAVABLE_KEYS if torch.is_grad_enabled() else PLAIN_KEYS
     for x in tensors:
-        if type(x) not in PLAIN_TYPES or torch._C._dispatch_keys(x).raw_repr() not in PLAIN_KEYS:
+        if type(x) not in PLAIN_TYPES or torch._C._dispatch_keys(x).raw_repr() not in keys:
             return False
     return True
 
