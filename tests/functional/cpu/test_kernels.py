@@ -115,6 +115,14 @@ def from_two_threads(op, inputs):
         return list(pool.map(partial(gradients, op), [inputs] * 4))
 
 
+def saved_transposed(op, inputs):
+    def unpack(x):
+        return x.mT.contiguous().mT if x.ndim > 1 else x
+
+    with torch.autograd.graph.saved_tensors_hooks(torch.Tensor.detach, unpack):
+        return gradients(op, inputs)
+
+
 USES = {
     "twice": lambda op, x: gradients(lambda *x: gradients(op, x, create_graph=True)[0], x),
     "batched gradients": lambda op, x: torch.autograd.functional.jacobian(
@@ -126,6 +134,7 @@ USES = {
     "inference": lambda op, x: torch.inference_mode()(op)(*x),
     "make_fx": partial(traced, lambda op, x: make_fx(op)(*x)),
     "jit.trace": partial(traced, partial(torch.jit.trace, check_trace=False)),
+    "saved with other strides": saved_transposed,
     "threads": from_two_threads,
 }
 

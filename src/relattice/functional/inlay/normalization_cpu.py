@@ -62,8 +62,9 @@ class _ContextNorm(torch.autograd.Function):
         if torch.is_grad_enabled() or not is_plain(gradient, x, gain, moments):
             formula = partial(ctx.formula, mask=None if real is None else real[..., 0])
             return *formula_gradients(formula, (x, gain, shift), gradient), None, None
-        for_x, sums = torch.empty_like(x), x.new_empty(moments.shape[0], 2, x.shape[-1])
-        given = x.contiguous(), gain.contiguous(), gradient.contiguous(), real, moments
+        for_x, sums = x.new_empty(x.shape), x.new_empty(moments.shape[0], 2, x.shape[-1])
+        # Hooks on saved tensors may give them back with other strides.
+        given = [t if t is None else t.contiguous() for t in (x, gain, gradient, real, moments)]
         kernel = compiled("inlay.normalization_loops", "backward")
         launch(kernel, threads_for(x.numel(), LEAST_WORK), 0, *given, for_x, sums)
         return for_x, *sums.sum(0).unbind(), None, None
