@@ -126,8 +126,9 @@ def test_derivatives_beyond_the_kernels(name):
     assert_close(derivatives(*inputs), derivatives(*inputs.double()), atol=1e-4, rtol=1e-4)
 
 
-def test_so_too_for_the_gates():
-    masks = MaskGenerator((2, 2), dim=1)
+@pytest.mark.parametrize("experts", [EXPERTS, EXPERTS[:1]])
+def test_so_too_for_the_gates(experts):
+    masks = MaskGenerator((2, 2), dim=1, experts=experts)
 
     def loss(constant):
         return (

@@ -60,7 +60,10 @@ class _Mix(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         (logits,) = ctx.saved_tensors
         if torch.is_grad_enabled() or not is_plain(logits, *gradients):
-            return None, *formula_gradients(ctx.formula, [logits], gradients)
+            # With no step along their axis the columns are constant, which autograd would refuse.
+            count = 1 + (1 in ctx.tables[0][:, 0].tolist())
+            found = formula_gradients(lambda x: ctx.formula(x)[:count], [logits], gradients[:count])
+            return None, *found
         to_logits = logits.new_empty(*logits.shape)
         _launch(ctx.tables, logits, [each.contiguous() for each in gradients], to_logits)
         return None, to_logits
