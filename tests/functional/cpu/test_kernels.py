@@ -1,6 +1,7 @@
 """The CPU kernels against the references, and all that must make them stand aside."""
 
 import math
+import runpy
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -190,3 +191,9 @@ def test_weights_learn_from_features_made_in_inference_mode(name):
     op, (x, *weights) = with_reference(name)[0], operands(name)
     found = gradients(partial(op, torch.inference_mode()(x.clone)()), weights)
     assert_close(found, gradients(partial(op, x), weights), atol=2e-3, rtol=2e-3)
+
+
+@pytest.mark.parametrize("loader", [Mock(side_effect=OSError), Mock(return_value=object())])
+def test_the_kernels_stand_aside_without_the_library_or_its_function(loader):
+    with patch("ctypes.CDLL", loader):
+        assert not runpy.run_path(launch.__file__)["is_plain"](torch.ones(1))

@@ -19,10 +19,25 @@ from torch import Tensor
 
 from relattice.functional.modes import differentiable_gradients, is_observed, without_autocast
 
+
+def _find_parallel_for() -> Any:
+    """It is part of PyTorch's stable C interface, and has no Python binding. None if not found."""
+    # Elsewhere, a library's dependencies are searched too, wherever they are installed.
+    library = "torch_cpu.dll" if sys.platform == "win32" else torch._C.__file__
+    try:
+        function = ctypes.CDLL(library).torch_parallel_for
+    except (OSError, AttributeError):
+        return None
+    function.argtypes = [*[ctypes.c_int64] * 3, *[ctypes.c_void_p] * 2]
+    return function
+
+
+PARALLEL_FOR = _find_parallel_for()
 # The kernels were designed for the vector registers of these, and timed on no others.
 INSTRUCTION_SETS = ("AVX2", "AVX512")
 COMPILES = os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
-SUPPORTED = COMPILES and torch.backends.cpu.get_cpu_capability() in INSTRUCTION_SETS
+VECTORISES = torch.backends.cpu.get_cpu_capability() in INSTRUCTION_SETS
+SUPPORTED = COMPILES and VECTORISES and PARALLEL_FOR is not None
 # Kernels work on so many floats at once, and are quickest on rows of a multiple of that.
 LANES = 16
 
@@ -91,15 +106,5 @@ def launch(kernel: Any, threads: int, flags: int, *tensors: Tensor | None) -> No
     arguments = array("q", (threads, flags))
     for x in tensors:
         arguments.extend(ABSENT if x is None else (x.data_ptr(), x.numel(), *(1, *x.shape)[-2:]))
-    if _parallel_for()(0, threads, 1, kernel.address, arguments.buffer_info()[0]):
+    if PARALLEL_FOR(0, threads, 1, kernel.address, arguments.buffer_info()[0]):
         raise RuntimeError(f"PyTorch could not run the kernel {kernel.__name__}")
-
-
-@cache
-def _parallel_for() -> Callable[..., int]:
-    """It is part of PyTorch's stable C interface, and has no Python binding."""
-    # Elsewhere, a library's dependencies are searched too, wherever they are installed.
-    library = "torch_cpu.dll" if sys.platform == "win32" else torch._C.__file__
-    function = ctypes.CDLL(library).torch_parallel_for
-    function.argtypes = [*[ctypes.c_int64] * 3, *[ctypes.c_void_p] * 2]
-    return function
