@@ -85,6 +85,11 @@ def formula_gradients(
         return differentiable_gradients(formula, inputs, gradient)
 
 
+def whole_lanes(columns: int) -> int:
+    """Rounded up to a multiple of `LANES`."""
+    return -(-columns // LANES) * LANES
+
+
 def threads_for(work: int, least_work: int) -> int:
     """As many as PyTorch uses, unless each would get less than is worth waking it for."""
     return min(torch.get_num_threads(), max(1, work // least_work))

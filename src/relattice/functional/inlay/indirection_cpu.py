@@ -9,12 +9,12 @@ from jaxtyping import Float
 from torch import Tensor
 
 from relattice.functional.cpu.launch import (
-    LANES,
     compiled,
     formula_gradients,
     is_plain,
     launch,
     threads_for,
+    whole_lanes,
 )
 
 # With more features a head, the projections are nearly all of the work, and BLAS does them as fast.
@@ -89,7 +89,7 @@ class _Indirection(torch.autograd.Function):
 def _forward(operands: Sequence[Tensor], causal: bool, plan: Plan) -> tuple[Tensor, ...]:
     """The output; and for the backward pass, `X Q Kᵀ` and the product on the way to it."""
     x, (heads, features, width) = operands[0], operands[1].shape
-    shape = (features, _padded(features)) if plan.folded else (plan.rows, _padded(width))
+    shape = (features, whole_lanes(features)) if plan.folded else (plan.rows, whole_lanes(width))
     output, left = torch.empty_like(x), torch.empty_like(x)
     middle = x.new_empty(plan.groups * heads, *shape)
     tensors = *operands, left, middle, output, _strips(x, plan.threads)
@@ -109,7 +109,7 @@ def _backward(given: Sequence[Tensor], causal: bool, plan: Plan) -> list[Tensor]
         x.new_zeros(*groups * (symbols.shape != x.shape), *symbols.shape),
     )
     room = (
-        x.new_empty(plan.threads, plan.rows, _padded(query.shape[1])),
+        x.new_empty(plan.threads, plan.rows, whole_lanes(query.shape[1])),
         x.new_empty(plan.threads, *middle.shape[1:]),
         _strips(x, 2 * plan.threads),
     )
@@ -121,8 +121,4 @@ def _backward(given: Sequence[Tensor], causal: bool, plan: Plan) -> list[Tensor]
 
 def _strips(x: Tensor, count: int) -> Tensor:
     objects = x.shape[-2]
-    return x.new_empty(count, min(objects, STRIP_ROWS), _padded(objects))
-
-
-def _padded(columns: int) -> int:
-    return -(-columns // LANES) * LANES
+    return x.new_empty(count, min(objects, STRIP_ROWS), whole_lanes(objects))

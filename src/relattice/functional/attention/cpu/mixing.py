@@ -11,12 +11,12 @@ from jaxtyping import Float
 from torch import Tensor
 
 from relattice.functional.cpu.launch import (
-    LANES,
     compiled,
     formula_gradients,
     is_plain,
     launch,
     threads_for,
+    whole_lanes,
 )
 
 # Every choice keeps a share of this much, so a gate never rounds to an exact 0 or 1 and masks
@@ -81,7 +81,7 @@ def _launch(
 ) -> None:
     steps, side = tables[0].shape[0], tables[1].shape[1]
     threads = threads_for(logits.numel() * side, LEAST_WORK)
-    room = logits.new_empty(threads * (2 * steps + 2), side, -(-side // LANES) * LANES)
+    room = logits.new_empty(threads * (2 * steps + 2), side, whole_lanes(side))
     shares = logits.new_empty(threads, *logits.shape[-2:])
     tensors = room, shares, logits.contiguous(), *tables, *factors, to_logits
     launch(compiled("attention.cpu.mixing_loops", "mix"), threads, 0, *tensors)

@@ -17,12 +17,12 @@ from relattice.functional.attention.cpu.operands import (
     sums_for,
 )
 from relattice.functional.cpu.launch import (
-    LANES,
     compiled,
     formula_gradients,
     is_plain,
     launch,
     threads_for,
+    whole_lanes,
 )
 from relattice.lattice import LatticeMask, Mask, MaskSum
 from relattice.lattice.mask import as_dtype
@@ -138,7 +138,7 @@ def _launch(plan: Plan, output: Tensor, *tensors: Any) -> None:
     terms, side = math.prod(axis), max(source)
     # After the softmax's rows come the mass, each term's moved planes, and one term's columns.
     lines = SOFTMAX_ROWS + height + terms * side + -(-side // vocab)
-    room = output.new_empty(plan.threads, lines, vocab * -(-width // LANES) * LANES)
+    room = output.new_empty(plan.threads, lines, vocab * whole_lanes(width))
     grids = (
         _as_grids(tokens, source, plan.batch),
         _as_grids(queries, plan.shape, plan.batch),
