@@ -69,11 +69,6 @@ def accuracy_and_confidence(group: list[dict]) -> list[str]:
     return [f"{right / count:.0%}", f"{mean:.2f}"]
 
 
-def ablation() -> list[list[object]]:
-    lost = sorted(SOLVER["tasks lost without"].items(), key=lambda item: -sum(item[1].values()))
-    return [["without", "training", "validation"], *([name, *n.values()] for name, n in lost[:6])]
-
-
 def classes() -> list[list[object]]:
     """Tasks that need each class, of those whose answers use it."""
     enough, groups = SOLVER["ablation"]["enough"], SOLVER["ablation"]["groups"]
@@ -98,7 +93,6 @@ SOLVER_TABLES = {
     "totals": totals,
     "confidence": confidence,
     "noise": noise,
-    "ablation": ablation,
     "invariance": lambda: [[*SOLVER["invariance"]], [*SOLVER["invariance"].values()]],
     "slips": lambda: [[*SOLVER["one wrong pixel"]], [*SOLVER["one wrong pixel"].values()]],
 }

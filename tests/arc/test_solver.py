@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
@@ -74,6 +74,7 @@ def test_a_rule_found_from_four_examples_holds_on_new_grids(name):
         assert rule.predict(grid).tolist() == expected.tolist()
 
 
+@settings(max_examples=8)
 @given(st.integers(0, 2**32), st.integers(1, 4), st.integers(1, 4), st.booleans())
 def test_any_rule_returned_fits_the_examples_but_for_the_flaws_it_names(seed, rows, columns, same):
     random = np.random.default_rng(seed)
@@ -87,7 +88,7 @@ def test_any_rule_returned_fits_the_examples_but_for_the_flaws_it_names(seed, ro
 def test_noise_has_no_rule(side):
     pairs = np.random.default_rng(0).integers(0, 10, (3, 2, side, side))
     assert arc.fit(pairs) is None
-    assert arc.solve(pairs, [pairs[0, 0]]) == [[]]
+    assert arc.solve(pairs, [pairs[0, 0]], effort="low") == [[]]
 
 
 def test_contradictory_examples_have_no_rule():

@@ -45,7 +45,9 @@ def test_every_model_of_every_preset_gives_each_weight_a_gradient(experiment, pr
     for run in one_run_of_each_arm(config):
         model = plan.new_model(run)
         model(*example_inputs(plan, run)).square().sum().backward()
-        assert all(weights.grad.isfinite().all() for weights in model.parameters()), run
+        trained = [weights for weights in model.parameters() if weights.requires_grad]
+        assert len(trained) == len([*model.parameters()]) or run.variant == "frozen", run
+        assert all(weights.grad.isfinite().all() for weights in trained), run
 
 
 @pytest.mark.parametrize("experiment", WITH_MODELS)

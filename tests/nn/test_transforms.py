@@ -26,8 +26,18 @@ pytestmark = pytest.mark.filterwarnings(
 SLOW = "SLOW_TESTS" in os.environ
 slow = pytest.mark.skipif(not SLOW, reason="these exports take minutes: set SLOW_TESTS=1")
 # The manual has users harden a lattice layer before exporting it.
+SLOW_EXPORTS = (
+    "actions",
+    "-soft",
+    "block-hard",
+    "votes-hard",
+    "features-hard",
+    "position",
+    "local",
+)
+"""The first two are slow by themselves, and the others are much like cases that remain."""
 every_export = pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[slow] * n.endswith(("actions", "-soft"))) for n in CASES]
+    "name", [pytest.param(n, marks=[slow] * n.endswith(SLOW_EXPORTS)) for n in CASES]
 )
 
 

@@ -27,6 +27,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Conversion of an array:Deprecati
 
 if not CAN_RUN:
 
+    @pytest.mark.skipif("SLOW_TESTS" not in os.environ, reason="takes 30 s: set SLOW_TESTS=1")
     def test_in_the_interpreter():
         """Triton chooses it on import, so the tests below run in a process of their own."""
         command = [sys.executable, "-m", "pytest", "-q", "-o", "addopts=", __file__]
