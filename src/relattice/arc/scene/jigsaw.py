@@ -57,7 +57,7 @@ def _cover(space: Flags, ways: list[list[Index]]) -> list[Placed]:
     """Pieces that fill the space, each at most once and the least turned first; or none."""
     # Rows are far enough apart that a piece which sticks out at one side meets no free cell.
     stride = space.shape[1] + max((way.shape[1] for each in ways for way in each), default=0)
-    options = {}
+    options: dict[tuple[int, int], tuple[int, Index, int]] = {}
     for number, each in enumerate(ways):
         for turn, picture in enumerate(each):
             if cells := _bit_set(picture != NOWHERE, stride):

@@ -38,6 +38,7 @@ def joined(scene: Scene, pictures: Pictures, turns: int, scales: int) -> Index |
     while (canvas := collage(placed, corners)) is not None:
         marks = collage([_marks(scene, each) for each in placed], corners)
         lowest = collage(placed[::-1], corners[::-1])
+        assert marks is not None  # it has the canvas's size
         # Marks that have joined two pictures already are a second choice.
         joins = _joins(
             scene, canvas, np.where(lowest == canvas, marks, NOWHERE), loose, turns, scales

@@ -13,7 +13,7 @@ KERNELS: list[Any] = []
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compiled on first use, and kept on disk. Division by zero is not checked."""
-    lean = {"cache": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    lean: dict[str, Any] = {"cache": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
     KERNELS.append(njit(function, **lean | options))
     return KERNELS[-1]
 

@@ -81,7 +81,7 @@ def panels(scene: Scene) -> Panels:
     )
 
 
-def changing(lines: Numbers) -> Numbers:
+def changing(lines: Numbers | Flags) -> Numbers:
     """The first line, and each that differs from the one before."""
     return np.flatnonzero(np.append(True, (lines[1:] != lines[:-1]).any(1)))
 
