@@ -133,7 +133,7 @@ RETRIES = (
 """Between them they reverse both axes and swap them. More canvases and layers find more rules;
 wider beams, longer rules and a third frame found none."""
 EFFORTS = {
-    "low": replace(DEFAULT, work=45, arrangements=0, costly_layers=0),
+    "low": replace(DEFAULT, work=55, arrangements=0, costly_layers=0),
     "default": DEFAULT,
     "high": replace(DEFAULT, retries=RETRIES),
 }
