@@ -197,16 +197,3 @@ def test_weights_learn_from_features_made_in_inference_mode(name):
 def test_the_kernels_stand_aside_without_the_library_or_its_function(loader):
     with patch("ctypes.CDLL", loader):
         assert not runpy.run_path(launch.__file__)["is_plain"](torch.ones(1))
-
-
-def test_a_change_in_another_file_is_not_hidden_by_the_stored_kernel(tmp_path, monkeypatch):
-    source = tmp_path / "loops.py"
-    source.write_text("def kernel(first_thread, last_thread, arguments):\n    pass\n")
-    monkeypatch.setattr(compiling, "SOURCES", tmp_path)
-    monkeypatch.setattr(compiling, "_digest", compiling._digest.__wrapped__)
-    hits = []
-    for constant in 1, 1, 2:
-        (tmp_path / "constants.py").write_text(f"SIZE = {constant}")
-        function = runpy.run_path(str(source), run_name=__name__)["kernel"]
-        hits.append(compiling.kernel(function)().cache_hits)
-    assert hits == [0, 1, 0]

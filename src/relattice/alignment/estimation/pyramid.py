@@ -12,17 +12,13 @@ import numpy as np
 from jaxtyping import Float, Float32
 from numba import njit
 
+from relattice.kernel_cache import keyed
+
 Plane = Float32[np.ndarray, "height width"]
 Views = Float[np.ndarray, "views 3 3"]
 
 # Every liberty with arithmetic but that of assuming that there is no NaN.
-compiled: Callable[[Callable], Callable] = njit(
-    cache=True,
-    nogil=True,
-    error_model="numpy",
-    fastmath={"reassoc", "contract", "arcp", "nsz"},
-)
-
+FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 # In cells. Less lets noise and aliasing through, and more loses detail.
 BLUR = 0.45
 LEVELS_PER_OCTAVE = 2
@@ -32,6 +28,10 @@ FEWEST_CELLS = 2
 # on this share, and as at most so many sides long.
 LEAST_KNOWN, MOST_ELONGATION = 0.25, 6
 NAN, ONE, HALF, ZERO = map(np.float32, (np.nan, 1, 0.5, 0))
+
+
+def compiled(function: Callable) -> Callable:
+    return njit(keyed(function), cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)
 
 
 class Level(NamedTuple):

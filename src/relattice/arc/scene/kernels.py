@@ -1,11 +1,10 @@
 """How the solver's inner loops are compiled. The first run pays for each option that is left on."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import njit
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from relattice.kernel_cache import Function, keyed
 
 KERNELS: list[Any] = []
 """All that have been defined, so that a first run can show its progress."""
@@ -14,7 +13,7 @@ KERNELS: list[Any] = []
 def kernel(function: Function, **options: Any) -> Function:
     """Compiled on first use, and kept on disk. Division by zero is not checked."""
     lean: dict[str, Any] = {"cache": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    KERNELS.append(njit(function, **lean | options))
+    KERNELS.append(njit(keyed(function), **lean | options))
     return KERNELS[-1]
 
 

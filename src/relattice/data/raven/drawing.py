@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from relattice.data.raven.configurations import SIZES, TYPES
 from relattice.data.raven.problems import ANGLES, PANELS, Problems
+from relattice.kernel_cache import keyed
 
 # These measures are those of the official pictures, in their pixels.
 FULL_SIZE = 160
@@ -48,6 +49,7 @@ def shrink(
 
 
 @njit(cache=True, boundscheck=True)
+@keyed
 def _stamp(
     canvas: np.ndarray,
     values: np.ndarray,

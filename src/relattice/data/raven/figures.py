@@ -9,6 +9,8 @@ import numpy as np
 from jaxtyping import Float, UInt8
 from numba import njit
 
+from relattice.kernel_cache import keyed
+
 REGIONS = (
     *("outermost", "enclosed", "top", "bottom", "left", "right"),
     *("top left", "top right", "bottom left", "bottom right"),
@@ -57,6 +59,7 @@ def describe(
 
 # These kernels loop where NumPy's functions would do, as numba takes seconds to compile those.
 @njit(cache=True)
+@keyed
 def _add_figures(panels: np.ndarray, totals: np.ndarray) -> None:
     size = panels.shape[1]
     runs = np.empty((size * (size + 1) // 2, 4), np.int64)
@@ -84,6 +87,7 @@ def _add_figures(panels: np.ndarray, totals: np.ndarray) -> None:
 
 
 @njit(cache=True)
+@keyed
 def _find_runs(panel: np.ndarray, runs: np.ndarray) -> int:
     """Fill `runs` with each run of dark pixels: its row, start and stop, and its figure's first
     run. Runs that touch, even by a corner, are of one figure. Returns how many there are."""
@@ -112,6 +116,7 @@ def _find_runs(panel: np.ndarray, runs: np.ndarray) -> int:
 
 
 @njit(cache=True)
+@keyed
 def _silhouette(
     runs: np.ndarray, first: int, count: int, spans: np.ndarray
 ) -> tuple[int, int, int, int, int]:
@@ -129,6 +134,7 @@ def _silhouette(
 
 
 @njit(cache=True)
+@keyed
 def _measure(panel: np.ndarray, top: int, bottom: int, spans: np.ndarray, out: np.ndarray) -> None:
     """Moment k is `k |mean of zᵏ|` over the figure, with z a complex number from its centre, in
     units of `radius`. Over a rectangle, zᵏ integrates to a sum over its four corners."""

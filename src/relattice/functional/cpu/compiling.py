@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache, partial, wraps
-from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from numba import extending, types
 
+from relattice.kernel_cache import keyed
+
 # Products may fuse with sums. Nothing is reordered, and NaN and infinity keep their meaning.
 OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 KERNEL = types.void(types.int64, types.int64, types.CPointer(types.int64))
-# All that a kernel can be made of.
-SOURCES = Path(__file__).parents[1]
 # Its own annotations say that callers pass the typing context too, which they do not.
 intrinsic: Any = extending.intrinsic
 
@@ -35,17 +33,9 @@ def part(function: Callable[..., Any]) -> Any:
     return extending.register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function)
 
 
-@cache
-def _digest(folder: Path) -> str:
-    return sha256(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py"))))).hexdigest()[:12]
-
-
 def _keep_on_disk(compiler: Any, signature: Any, function: Callable[..., Any]) -> Any:
-    # numba notices changes only in the function's own file, so after an upgrade it would run the
-    # old parts and constants from other files. It names what it stores after the function.
-    function.__qualname__ += f"_{_digest(SOURCES)}"
     try:
-        return compiler(signature, cache=True, **OPTIONS)(function)
+        return compiler(signature, cache=True, **OPTIONS)(keyed(function))
     except (RuntimeError, OSError):  # A read-only or full disk must not stop a layer from running.
         return compiler(signature, **OPTIONS)(function)
 
