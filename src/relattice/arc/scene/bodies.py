@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from relattice.arc.scene.kernels import kernel
+from relattice.arc.scene.kernels import in_place
 from relattice.arc.scene.motions import carry
-from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene
+from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Scene
 from relattice.arc.scene.segments import Segments
+
+FREE = -2
+"""In a map of obstacles, where other cells hold a body's number or `NOWHERE` for a wall."""
 
 
 def moved(scene: Scene, found: Segments, offsets: Numbers) -> Index:
@@ -21,37 +24,63 @@ def towards(boxes: Numbers, goals: Numbers) -> Numbers:
 
 
 def slid(scene: Scene, found: Segments, steps: Numbers) -> Index:
-    occupied = np.where(scene.foreground & (found.labels < 0), found.count, found.labels)
-    return moved(scene, found, _slide(occupied, found.labels, found.boxes, steps))
+    """Every segment slides by its row of `steps`, and stops at the others and the foreground."""
+    labels, bodies = found.labels[None], np.arange(found.count)
+    obstacles = np.where(scene.foreground | (labels >= 0), labels, FREE)
+    offsets = slide(obstacles, labels, 0 * bodies, bodies, found.boxes, steps, bodies >= 0)
+    return moved(scene, found, offsets)
 
 
-@kernel
-def _slide(occupied: Numbers, labels: Numbers, boxes: Numbers, steps: Numbers) -> Numbers:
-    """Step every segment for as long as any is free to; return how far each has gone."""
-    height, width = labels.shape
-    offsets = np.full((len(boxes), 2), 0)
-    moving = True
-    while moving:
-        moving = False
-        for segment in range(len(boxes)):
-            box, step, offset = boxes[segment], steps[segment], offsets[segment]
-            free = step[0] != 0 or step[1] != 0
-            for phase in range(3):  # look ahead, leave, arrive
+def slide(
+    obstacles: Numbers,
+    labels: Numbers,
+    scenes: Numbers,
+    bodies: Numbers,
+    boxes: Numbers,
+    steps: Numbers,
+    solid: Flags,
+) -> Numbers:
+    """How far each body goes. The `solid` ones step together for as long as any is free to, and
+    then the others, which are in nobody's way. The two maps are `[scenes, height, width]`."""
+    motions = np.zeros((len(bodies), 4), np.int64)
+    motions[:, 2:] = steps
+    _slide(obstacles.copy(), labels, scenes, bodies, boxes, solid, motions)
+    return motions[:, :2]
+
+
+@in_place
+def _slide(
+    obstacles: Numbers,
+    labels: Numbers,
+    scenes: Numbers,
+    bodies: Numbers,
+    boxes: Numbers,
+    solid: Flags,
+    motions: Numbers,
+) -> None:
+    """A row of `motions` is a body's offset so far, and then its step."""
+    _, height, width = labels.shape
+    together = moving = True
+    while together or moving:
+        together, moving = together and moving, False
+        for i in range(len(bodies)):
+            scene, body, down, right = scenes[i], bodies[i], motions[i, 2], motions[i, 3]
+            free = solid[i] == together and (down | right) != 0
+            for phase in range(free * (1 + 2 * together)):  # look ahead, leave, arrive
                 ahead = phase != 1
-                for row in range(box[0], box[2] + 1):
-                    for column in range(box[1], box[3] + 1):
-                        if not free or labels[row, column] != segment:
+                for row in range(boxes[i, 0], boxes[i, 2] + 1):
+                    for column in range(boxes[i, 1], boxes[i, 3] + 1):
+                        if not free or labels[scene, row, column] != body:
                             continue
-                        r, c = (
-                            row + offset[0] + ahead * step[0],
-                            column + offset[1] + ahead * step[1],
-                        )
+                        r = row + motions[i, 0] + ahead * down
+                        c = column + motions[i, 1] + ahead * right
                         if phase:
-                            occupied[r, c] = segment if ahead else NOWHERE
-                        elif not (0 <= r < height and 0 <= c < width):
-                            free = False
+                            obstacles[scene, r, c] = body if ahead else FREE
+                        elif 0 <= r < height and 0 <= c < width:
+                            met = obstacles[scene, r, c]
+                            free = (met == FREE) | (met == body)
                         else:
-                            free = occupied[r, c] == NOWHERE or occupied[r, c] == segment
-            if free:
-                offset[0], offset[1], moving = offset[0] + step[0], offset[1] + step[1], True
-    return offsets
+                            free = False
+            motions[i, 0] += free * down
+            motions[i, 1] += free * right
+            moving |= free

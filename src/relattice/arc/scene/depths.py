@@ -43,7 +43,7 @@ def _count_breaks(labels: Numbers, cuts: Numbers) -> None:
         for column in range(width):
             lower = labels[row, column]
             for way in range(4 if lower >= 0 else 0):
-                down, right = int(way > 0), 1 if way < 2 else 2 - way
+                down, right = min(way, 1), 1 if way < 2 else 2 - way
                 r, c, steps = row + down, column + right, 1
                 while r < height and 0 <= c < width and labels[r, c] >= 0 and labels[r, c] != lower:
                     r, c, steps = r + down, c + right, steps + 1

@@ -1,14 +1,13 @@
-"""Placing a sprite by the cells around it: sliding it until it stops, and finding where it fits."""
+"""Finding where a sprite fits: on another object, or in its gaps."""
 
+from relattice.arc.scene.bodies import FREE
 from relattice.arc.scene.kernels import helper, in_place
 from relattice.arc.scene.scene import NOWHERE, Numbers
 from relattice.arc.scene.sprites import (
     COPIES,
-    DOWN,
     EXAMPLE,
     HEIGHT,
     LEFT,
-    RIGHT,
     SOURCE,
     TOP,
     TRANSPOSE,
@@ -17,46 +16,9 @@ from relattice.arc.scene.sprites import (
     colour_at,
 )
 
-FREE = -2
-"""In a map of obstacles, where other cells hold an object's number or `NOWHERE` for a wall."""
 BY_COLOUR, BY_SHAPE, BY_OUTLINE, SNUGLY, FLUSH = range(5)
 MOST_FITTED_CELLS = 900
 """In the box of a sprite, or of what it is fitted to."""
-
-
-@helper
-def _advance(sprite: Numbers, atlas: Numbers, obstacles: Numbers, solid: bool) -> bool:
-    """One stride, if the way is free. A `solid` sprite is itself an obstacle to others."""
-    grid, source = obstacles[sprite[EXAMPLE]], sprite[SOURCE]
-    for phase in range(3 if solid else 1):  # look ahead, leave, arrive
-        ahead = phase != 1
-        top, left = sprite[TOP] + ahead * sprite[DOWN], sprite[LEFT] + ahead * sprite[RIGHT]
-        for row in range(top, top + sprite[HEIGHT]):
-            for column in range(left, left + sprite[WIDTH]):
-                if colour_at(sprite, row - top, column - left, atlas) == NOWHERE:
-                    continue
-                if not (0 <= row < grid.shape[0] and 0 <= column < grid.shape[1]):
-                    return False
-                if phase:
-                    grid[row, column] = source if ahead else FREE
-                elif grid[row, column] != FREE and grid[row, column] != source:
-                    return False
-    sprite[TOP] += sprite[DOWN]
-    sprite[LEFT] += sprite[RIGHT]
-    return True
-
-
-@in_place
-def slide(sprites: Numbers, solid: Numbers, atlas: Numbers, obstacles: Numbers) -> None:
-    """Step the solid sprites together for as long as any is free to, and then the others."""
-    for together in range(1, -1, -1):
-        moving = True
-        while moving:
-            moving = False
-            for number in range(len(sprites)):
-                sprite = sprites[number]
-                if solid[number] == together and (sprite[DOWN] or sprite[RIGHT]):
-                    moving |= _advance(sprite, atlas, obstacles, together == 1)
 
 
 @helper
@@ -104,12 +66,8 @@ def _contacts(
             if grid[row, column] != FREE and grid[row, column] != sprite[SOURCE]:
                 return 0
             inside |= _in_box(anchor, row, column)
-            for r, c in (
-                (row - 1, column),
-                (row + 1, column),
-                (row, column - 1),
-                (row, column + 1),
-            ):
+            for side in range(1, 9, 2):  # of the nine cells around
+                r, c = row + side // 3 - 1, column + side % 3 - 1
                 if 0 <= r < height and 0 <= c < width:
                     contacts += grid[r, c] == anchor[SOURCE]
                     gap = way == FLUSH and grid[r, c] == FREE and _in_box(anchor, r, c)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from relattice.arc.grids import Grid
-from relattice.arc.scene.kernels import kernel
+from relattice.arc.grids import COLOUR_COUNT, Grid
+from relattice.arc.scene.kernels import in_place
 from relattice.arc.scene.panels import panels
 from relattice.arc.scene.roles import Role, cells_in
-from relattice.arc.scene.scene import NOWHERE, Flags, Numbers, Scene
+from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Scene, full
 from relattice.arc.scene.steps import Choice
 
 
@@ -57,9 +57,8 @@ def label(scene: Scene, grouping: Grouping) -> Numbers:
         case Grouping.FIGURE:
             return components(foreground - 1 + cells_in(scene, Role.COMMONEST) * foreground, 2)
         case Grouping.NEST:
-            return np.where(
-                foreground, components(_in_boxes(components(foreground - 1, 2)) - 1, 1), NOWHERE
-            )
+            boxed = _in_boxes(scene.grid, components(foreground - 1, 2))
+            return np.where(foreground, components(boxed - 1, 1), NOWHERE)
         case Grouping.CLUSTER:
             return components(foreground - 1, 8)
         case Grouping.DASHED:
@@ -82,24 +81,24 @@ def label(scene: Scene, grouping: Grouping) -> Numbers:
             return scene.columns
 
 
-def _in_boxes(labels: Numbers) -> Flags:
+def _in_boxes(grid: Grid, labels: Numbers) -> Flags:
     """The cells in the box of any segment."""
-    places, owners = np.argwhere(labels >= 0), labels[labels >= 0]
-    first, last = np.full((2, labels.max() + 1, 2), [[[max(labels.shape)]], [[0]]])
-    np.minimum.at(first, owners, places)
-    np.maximum.at(last, owners, places + 1)
     inside = np.zeros(labels.shape, bool)
-    for top, left, bottom, right in np.hstack([first, last]).tolist():
-        inside[top:bottom, left:right] = True
+    for top, left, bottom, right in pool(grid, labels, int(labels.max()) + 1)[0].tolist():
+        inside[top : bottom + 1, left : right + 1] = True
     return inside
 
 
-@kernel
 def components(keys: Grid, reach: int) -> Numbers:
     """Join cells with equal non-negative keys whose squared distance is at most `reach`."""
+    labels = full(keys.shape, NOWHERE)
+    _connect(keys, reach, labels, np.empty(keys.size, np.int64))
+    return labels
+
+
+@in_place
+def _connect(keys: Grid, reach: int, labels: Numbers, stack: Index) -> None:
     height, width = keys.shape
-    labels = np.full((height, width), NOWHERE)
-    stack = np.empty(height * width, np.int64)
     radius = 1 if reach < 4 else 2
     count = 0
     for start in range(height * width):
@@ -120,4 +119,28 @@ def components(keys: Grid, reach: int) -> Numbers:
                         stack[size] = r * width + c
                         size += 1
         count += 1
-    return labels
+
+
+def pool(grid: Grid, labels: Numbers, count: int) -> tuple[Numbers, Numbers, Index]:
+    """For each segment: its box, how many cells it has of each colour, and the first of those."""
+    boxes, witness = full((count, 4), NOWHERE), full((count, COLOUR_COUNT), NOWHERE)
+    histogram = np.zeros((count, COLOUR_COUNT), np.int64)
+    _pool(grid, labels, boxes, histogram, witness)
+    return boxes, histogram, witness
+
+
+@in_place
+def _pool(grid: Grid, labels: Numbers, boxes: Numbers, histogram: Numbers, witness: Index) -> None:
+    height, width = grid.shape
+    for row in range(height):
+        for column in range(width):
+            segment, colour = labels[row, column], grid[row, column]
+            if segment < 0:
+                continue
+            box = boxes[segment]
+            if box[0] == NOWHERE:
+                box[0], box[1] = row, column
+            box[1], box[2], box[3] = min(box[1], column), row, max(box[3], column)
+            histogram[segment, colour] += 1
+            if witness[segment, colour] == NOWHERE:
+                witness[segment, colour] = row * width + column

@@ -7,7 +7,7 @@ import numpy as np
 from relattice.arc.grids import MAX_SIDE, NO_COLOUR, Grid
 from relattice.arc.scene.collage import Pictures, collage, orientations
 from relattice.arc.scene.jigsaw import MOST_PIECES
-from relattice.arc.scene.kernels import kernel
+from relattice.arc.scene.kernels import in_place
 from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene
 
 MOST_MARKS = 120
@@ -74,21 +74,24 @@ def _joins(
         for scale in range(1, min(scales, MAX_SIDE // max(picture.shape)) + 1):
             for way in orientations(picture.repeat(scale, 0).repeat(scale, 1), turns):
                 colours = np.ascontiguousarray(scene.cells[way])
-                score, top, left = _best_place(shown, marked, colours).tolist()
+                score, top, left = _best_place(shown, marked, colours)
                 joins.append(Join(score, piece, way, (top, left)))
     return [join for join in joins if join.score > 0]
 
 
-@kernel
-def _best_place(shown: Grid, marks: Grid, piece: Grid) -> Numbers:
+def _best_place(shown: Grid, marks: Grid, piece: Grid) -> tuple[int, int, int]:
     """Score, top and left. Marks that agree count for a place. Against it count marks that are
     hidden by another colour, and the piece's cells in an agreeing colour that meet no mark."""
     (height, width), (rows, columns) = shown.shape, piece.shape
     agreed = np.zeros((height + rows, width + columns, NO_COLOUR), np.int32)
-    held = np.zeros(NO_COLOUR + 1, np.int64)
-    for r in range(rows):
-        for c in range(columns):
-            held[piece[r, c]] += 1
+    return _search(shown, marks, piece, np.bincount(piece.ravel(), minlength=NO_COLOUR), agreed)
+
+
+@in_place
+def _search(
+    shown: Grid, marks: Grid, piece: Grid, held: Numbers, agreed: np.ndarray
+) -> tuple[int, int, int]:
+    (height, width), (rows, columns) = shown.shape, piece.shape
     for row in range(height):
         for column in range(width):
             if marks[row, column] != NO_COLOUR:
@@ -96,20 +99,21 @@ def _best_place(shown: Grid, marks: Grid, piece: Grid) -> Numbers:
                     for c in range(columns):
                         if piece[r, c] == marks[row, column]:
                             agreed[row - r + rows, column - c + columns, piece[r, c]] += 1
-    best = np.zeros(3, np.int64)
+    best = best_top = best_left = 0
     for top in range(-rows, height):
         for left in range(-columns, width):
             score = 0
             for colour in range(NO_COLOUR):
                 met = agreed[top + rows, left + columns, colour]
                 score += MARK_WEIGHT * (4 * met - held[colour]) if met else 0
-            if score <= best[0]:
+            if score <= best:
                 continue
             for r in range(max(-top, 0), min(rows, height - top)):
                 for c in range(max(-left, 0), min(columns, width - left)):
                     if piece[r, c] != NO_COLOUR and shown[top + r, left + c] != NO_COLOUR:
                         mark = marks[top + r, left + c]
-                        score -= 1 if mark in (NO_COLOUR, piece[r, c]) else 2 * MARK_WEIGHT
-            if score > best[0]:
-                best[0], best[1], best[2] = score, top, left
-    return best
+                        hidden = (mark != NO_COLOUR) & (mark != piece[r, c])
+                        score -= 2 * MARK_WEIGHT if hidden else 1
+            if score > best:
+                best, best_top, best_left = score, top, left
+    return best, best_top, best_left

@@ -6,22 +6,24 @@ from numba import njit
 
 from relattice.kernel_cache import Function, keyed
 
+LEAN: dict[str, Any] = {
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+    "error_model": "numpy",
+}
 KERNELS: list[Any] = []
 """All that have been defined, so that a first run can show its progress."""
 
 
-def kernel(function: Function, **options: Any) -> Function:
-    """Compiled on first use, and kept on disk. Division by zero is not checked."""
-    lean: dict[str, Any] = {"cache": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    KERNELS.append(njit(keyed(function), **lean | options))
-    return KERNELS[-1]
-
-
 def in_place(function: Function) -> Function:
-    """A kernel that neither makes nor returns an array, and so counts no references."""
-    return kernel(function, _nrt=False)
+    """Compiled on first use, and kept on disk. Division by zero is not checked. It cannot make or
+    return an array, since numba is slow to compile that: its caller brings all that it fills."""
+    KERNELS.append(njit(keyed(function), cache=True, **LEAN))
+    return KERNELS[-1]
 
 
 def helper(function: Function) -> Function:
     """Like `in_place`, for other kernels only: calling it from Python crashes."""
-    return kernel(function, _nrt=False, no_cpython_wrapper=True, cache=False)
+    KERNELS.append(njit(function, **LEAN | {"no_cpython_wrapper": True}))
+    return KERNELS[-1]

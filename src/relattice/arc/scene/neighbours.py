@@ -3,41 +3,49 @@
 import numpy as np
 
 from relattice.arc.grids import COLOUR_COUNT, Grid
-from relattice.arc.scene.kernels import kernel
-from relattice.arc.scene.scene import Numbers, Scene, memoized
+from relattice.arc.scene.kernels import in_place
+from relattice.arc.scene.scene import Numbers, Scene, full, memoized
 
 
 @memoized
 def neighbours(scene: Scene, corners: bool) -> Numbers:
     """[height, width, colours]: how many of the 4 or 8 neighbours have each colour."""
-    return _count(scene.grid, corners)
+    return contacts(scene.grid, scene.index, scene.grid.size, corners).reshape(*scene.shape, -1)
 
 
 @memoized
 def largest_rectangles(scene: Scene) -> tuple[Numbers, Numbers]:
     """The side of the largest one-coloured square over each cell, and the area of the largest
     one-coloured rectangle over it that is at least two cells thick."""
-    return _rectangles(scene.grid)
+    sides, areas = full(scene.shape, 1), full(scene.shape, 0)
+    _rectangles(scene.grid, sides, areas, full(scene.shape[1], 0))
+    return sides, areas
 
 
-@kernel
-def _count(grid: Grid, corners: bool) -> Numbers:
-    height, width = grid.shape
-    counts = np.full((height, width, COLOUR_COUNT), 0)
-    for row in range(height):
-        for column in range(width):
-            for r in range(max(row - 1, 0), min(row + 2, height)):
-                for c in range(max(column - 1, 0), min(column + 2, width)):
-                    if 0 < (r != row) + (c != column) <= 1 + corners:
-                        counts[row, column, grid[r, c]] += 1
+def contacts(grid: Grid, labels: Numbers, count: int, corners: bool) -> Numbers:
+    """[segments, colours]: the sides, or the corners too, shared with cells outside each."""
+    counts = np.zeros((count, COLOUR_COUNT), np.int64)
+    _count(grid, labels, corners, counts)
     return counts
 
 
-@kernel
-def _rectangles(grid: Grid) -> tuple[Numbers, Numbers]:
+@in_place
+def _count(grid: Grid, labels: Numbers, corners: bool, counts: Numbers) -> None:
     height, width = grid.shape
-    sides, areas = np.full((height, width), 1), np.full((height, width), 0)
-    tall = np.full(width, 0)
+    for row in range(height):
+        for column in range(width):
+            segment = labels[row, column]
+            if segment < 0:
+                continue
+            for r in range(max(row - 1, 0), min(row + 2, height)):
+                for c in range(max(column - 1, 0), min(column + 2, width)):
+                    if (labels[r, c] != segment) & (corners | (r == row) | (c == column)):
+                        counts[segment, grid[r, c]] += 1
+
+
+@in_place
+def _rectangles(grid: Grid, sides: Numbers, areas: Numbers, tall: Numbers) -> None:
+    height, width = grid.shape
     for row in range(height):
         for column in range(width):
             continues = row > 0 and grid[row - 1, column] == grid[row, column]
@@ -57,4 +65,3 @@ def _rectangles(grid: Grid) -> tuple[Numbers, Numbers]:
                 for r in range(row - tall[column] + 1, row + 1):
                     for c in range(left, right + 1):
                         sides[r, c], areas[r, c] = max(sides[r, c], side), max(areas[r, c], area)
-    return sides, areas

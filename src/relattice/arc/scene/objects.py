@@ -65,12 +65,18 @@ class Objects:
         return stacked([scene.grid for scene in self.scenes])
 
     @cached_property
+    def inked_labels(self) -> Numbers:
+        """The labels of only those cells that `inked` counts."""
+        labels, owned = self.labels.copy(), self.labels >= 0
+        owner = labels[owned]
+        labels[owned] = np.where(self.inked[owner, self.grids[owned]], owner, NOWHERE)
+        return labels
+
+    @cached_property
     def cells(self) -> tuple[Numbers, Numbers, Numbers]:
-        """The object, the `[row, column]` and the colour of each cell that `inked` counts."""
-        owned = self.labels >= 0
-        owner, colours = self.labels[owned], self.grids[owned]
-        shown = self.inked[owner, colours] > 0
-        return owner[shown], np.argwhere(owned)[shown, 1:], colours[shown]
+        """The object, the `[row, column]` and the colour of each of those cells."""
+        shown = self.inked_labels >= 0
+        return self.labels[shown], np.argwhere(shown)[:, 1:], self.grids[shown]
 
     @cached_property
     def atlas(self) -> Numbers:

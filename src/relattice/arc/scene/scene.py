@@ -71,13 +71,18 @@ class Scene:
         return _reach(self.shape, way)
 
     def everywhere(self, value: int) -> Numbers:
-        values = np.empty(self.shape, np.int64)
-        values.fill(value)
-        return values
+        return full(self.shape, value)
 
     def seen(self, index: Index) -> Grid:
         """The colours at `index`, with the background where it attends to nothing."""
         return np.where(index == NOWHERE, self.background, self.cells[index])
+
+
+def full(shape: int | tuple[int, ...], value: int) -> Numbers:
+    """As `np.full`, in a third of its time on small arrays."""
+    values = np.empty(shape, np.int64)
+    values.fill(value)
+    return values
 
 
 def scene_of(grid: Grid, background: int) -> Scene:

@@ -4,10 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from relattice.arc.grids import COLOUR_COUNT, Grid
+from relattice.arc.grids import Grid
 from relattice.arc.scene.distances import nearest
-from relattice.arc.scene.grouping import Grouping, label
-from relattice.arc.scene.kernels import helper, kernel
+from relattice.arc.scene.grouping import Grouping, label, pool
+from relattice.arc.scene.kernels import in_place
+from relattice.arc.scene.neighbours import contacts
 from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene, follow, memoized
 from relattice.arc.scene.steps import Step
 
@@ -18,7 +19,7 @@ class Segments:
     def __init__(self, scene: Scene, labels: Numbers) -> None:
         self.grid, self.background, self.labels = scene.grid, scene.background, labels
         self.count = int(labels.max()) + 1
-        self.boxes, self.histogram, self.witness = _pool(scene.grid, labels, self.count)
+        self.boxes, self.histogram, self.witness = pool(scene.grid, labels, self.count)
         self.top, self.left, self.bottom, self.right = self.boxes.T
         self.size = self.histogram.sum(1)
         self.height, self.width = self.bottom - self.top + 1, self.right - self.left + 1
@@ -81,7 +82,7 @@ class Segments:
     @cached_property
     def touching(self) -> Numbers:
         """[segments, colours]: sides and corners shared with cells outside the segment."""
-        return _contacts(self.grid, self.labels, self.count)
+        return contacts(self.grid, self.labels, self.count, True)
 
 
 @memoized
@@ -91,33 +92,17 @@ def segments(scene: Scene, grouping: Grouping) -> Segments:
 
 def fingerprints(grid: Grid, labels: Numbers) -> Numbers:
     """As `Segments.fingerprints`, for labels that belong to no scene."""
-    return _fingerprint(grid, labels, _pool(grid, labels, int(labels.max()) + 1)[0])
+    return _fingerprint(grid, labels, pool(grid, labels, int(labels.max()) + 1)[0])
 
 
-@kernel
-def _pool(grid: Grid, labels: Numbers, count: int) -> tuple[Numbers, Numbers, Index]:
-    height, width = grid.shape
-    boxes = np.full((count, 4), NOWHERE)
-    histogram = np.full((count, COLOUR_COUNT), 0)
-    witness = np.full((count, COLOUR_COUNT), NOWHERE)
-    for row in range(height):
-        for column in range(width):
-            segment, colour = labels[row, column], grid[row, column]
-            if segment < 0:
-                continue
-            box = boxes[segment]
-            if box[0] == NOWHERE:
-                box[0], box[1] = row, column
-            box[1], box[2], box[3] = min(box[1], column), row, max(box[3], column)
-            histogram[segment, colour] += 1
-            if witness[segment, colour] == NOWHERE:
-                witness[segment, colour] = row * width + column
-    return boxes, histogram, witness
-
-
-@kernel
 def _fingerprint(grid: Grid, labels: Numbers, boxes: Numbers) -> Numbers:
-    prints = np.full((len(boxes), 8), 0)
+    prints = np.zeros((len(boxes), 8), np.int64)
+    _hash_cells(grid, labels, boxes, prints)
+    return prints
+
+
+@in_place
+def _hash_cells(grid: Grid, labels: Numbers, boxes: Numbers, prints: Numbers) -> None:
     for row in range(grid.shape[0]):
         for column in range(grid.shape[1]):
             segment = labels[row, column]
@@ -128,27 +113,8 @@ def _fingerprint(grid: Grid, labels: Numbers, boxes: Numbers) -> Numbers:
                 r = box[2] - row if action & 1 else row - box[0]
                 c = box[3] - column if action & 2 else column - box[1]
                 place = c * 256 + r if action & 4 else r * 256 + c
-                prints[segment, action] += _scramble(place * 16 + colour)
-    return prints
-
-
-@helper
-def _scramble(number: int) -> int:
-    for _ in range(2):
-        number = (number + 1) * 0x2545F4914F6CDD1D
-        number ^= number >> 29
-    return number
-
-
-@kernel
-def _contacts(grid: Grid, labels: Numbers, count: int) -> Numbers:
-    height, width = grid.shape
-    contacts = np.full((count, COLOUR_COUNT), 0)
-    for row in range(height):
-        for column in range(width):
-            segment = labels[row, column]
-            for r in range(max(row - 1, 0), min(row + 2, height)):
-                for c in range(max(column - 1, 0), min(column + 2, width)):
-                    if segment >= 0 and labels[r, c] != segment:
-                        contacts[segment, grid[r, c]] += 1
-    return contacts
+                number = place * 16 + colour
+                for _ in range(2):
+                    number = (number + 1) * 0x2545F4914F6CDD1D
+                    number ^= number >> 29
+                prints[segment, action] += number

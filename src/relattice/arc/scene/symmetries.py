@@ -3,9 +3,9 @@
 import numpy as np
 
 from relattice.arc.grids import Grid
-from relattice.arc.scene.kernels import helper, kernel
+from relattice.arc.scene.kernels import helper, in_place
 from relattice.arc.scene.motions import index_map
-from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene, follow, memoized
+from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Scene, follow, full, memoized
 from relattice.lattice import DIHEDRAL, Dihedral
 
 MOST_SYMMETRIES = 24
@@ -37,10 +37,14 @@ def restored(scene: Scene, hidden: int) -> Index:
     if not 0 < scene.histogram[hidden] < known.size:
         return index
     least = max(2, int(LEAST_OVERLAP * (known.size - scene.histogram[hidden])))
+    # The foreground rules out most offsets, so it goes first; else each offset on an almost empty
+    # grid would cost a whole scan.
+    ahead = _ahead(scene, scene.foreground & (known != NOWHERE)), _ahead(scene, known != NOWHERE)
     found = []
     for number, action in enumerate(DIHEDRAL):
         turned = known.ravel()[index_map(action, scene.shape)]
-        support = _support(known, turned, scene.background, least)
+        support = _offsets(scene, turned)
+        _support(known, turned, *ahead, least, support)
         if not number:
             support[scene.shape[0] - 1, scene.shape[1] - 1] = 0
         for best in np.argsort(-support, axis=None, kind="stable")[:MOST_SYMMETRIES].tolist():
@@ -58,7 +62,9 @@ def restored(scene: Scene, hidden: int) -> Index:
 def best_placement(scene: Scene, action: Dihedral) -> tuple[int, int] | None:
     """The translation after `action` that lays the most foreground on its own colour."""
     turned = index_map(action, scene.shape)
-    votes = _votes(np.where(scene.foreground, scene.grid, NOWHERE), turned, MOST_VOTERS)
+    cells, votes = np.flatnonzero(scene.foreground), _offsets(scene, turned)
+    places = (scene.rows * votes.shape[1] + scene.columns).take(cells)
+    _vote(scene.cells, scene.background, cells, places, turned, votes.shape[1], votes.ravel())
     best = int(votes.argmax())
     return _offset(best, votes, turned) if votes.flat[best] > 0 else None
 
@@ -78,25 +84,31 @@ def period(scene: Scene, axis: int, exact: bool) -> int:
     return next(s for s in shifts if best % s == 0 and errors[s - 1] <= tolerated)
 
 
+def _offsets(scene: Scene, turned: Numbers) -> Numbers:
+    """A zero for each offset at which the two overlap."""
+    (height, width), (rows, columns) = scene.shape, turned.shape
+    return full((height + rows - 1, width + columns - 1), 0)
+
+
 def _offset(position: int, table: Numbers, turned: Numbers) -> tuple[int, int]:
     row, column = divmod(position, table.shape[1])
     return row - turned.shape[0] + 1, column - turned.shape[1] + 1
 
 
-@kernel
-def _support(known: Grid, turned: Grid, background: int, least: int) -> Numbers:
+def _ahead(scene: Scene, cells: Flags) -> Numbers:
+    """[height, width + 1]: the column of the first of the cells from each one on, or the width."""
+    height, width = scene.shape
+    columns = full((height, width + 1), width)
+    np.copyto(columns[:, :-1], scene.columns, where=cells)
+    return np.minimum.accumulate(columns[:, ::-1], 1)[:, ::-1].copy()
+
+
+@in_place
+def _support(
+    known: Grid, turned: Grid, foreground: Numbers, cells: Numbers, least: int, support: Numbers
+) -> None:
     """For every offset, the foreground cells that agree; 0 if any known cells disagree."""
     (height, width), (rows, columns) = known.shape, turned.shape
-    support = np.full((height + rows - 1, width + columns - 1), 0)
-    # The next foreground cell in each row, and the next known one. The foreground rules out most
-    # offsets, so it goes first; else each offset on an almost empty grid would cost a whole scan.
-    ahead = np.full((2, height, width + 1), width)
-    for row in range(height):
-        for column in range(width - 1, -1, -1):
-            own, following = known[row, column], ahead[:, row, column + 1]
-            ahead[0, row, column] = following[0] if own in (NOWHERE, background) else column
-            ahead[1, row, column] = following[1] if own == NOWHERE else column
-    foreground, cells = ahead[0], ahead[1]
     for down in range(1 - rows, height):
         top, bottom = max(down, 0), min(rows + down, height)
         for right in range(1 - columns, width):
@@ -106,7 +118,6 @@ def _support(known: Grid, turned: Grid, background: int, least: int) -> Numbers:
                 agreed = _agreeing(known, turned, foreground, overlap)
                 if agreed and _agreeing(known, turned, cells, overlap) >= least:
                     support[down + rows - 1, right + columns - 1] = agreed
-    return support
 
 
 @helper
@@ -126,26 +137,26 @@ def _agreeing(known: Grid, turned: Grid, ahead: Numbers, overlap: tuple[int, ...
     return count
 
 
-@kernel
-def _votes(colours: Grid, turned: Index, most_voters: int) -> Numbers:
-    """For every offset, pairs of different foreground cells that agree less those that clash."""
-    (height, width), (rows, columns) = colours.shape, turned.shape
-    span = width + columns - 1
-    votes = np.full((height + rows - 1) * span, 0)
-    flat = colours.ravel()
-    cells, places, count = np.full(len(flat), 0), np.full(len(flat), 0), 0
-    for cell in range(len(flat)):
-        if flat[cell] != NOWHERE:
-            cells[count], places[count] = cell, cell // width * span + cell % width
-            count += 1
-    voter = 0
+@in_place
+def _vote(
+    colours: Numbers,
+    background: int,
+    cells: Index,
+    places: Index,
+    turned: Index,
+    span: int,
+    votes: Numbers,
+) -> None:
+    """For every offset, pairs of different foreground `cells` that agree less those that clash.
+    `places` are the same cells in the rows of `votes`, which are `span` long."""
+    (rows, columns), voter = turned.shape, 0
     for row in range(rows):
         for column in range(columns):
             source = turned[row, column]
-            voter += flat[source] != NOWHERE
-            if flat[source] != NOWHERE and voter % (count // most_voters + 1) == 0:
+            colour = colours[source]
+            voter += colour != background
+            if colour != background and voter % (len(cells) // MOST_VOTERS + 1) == 0:
                 origin = (rows - 1 - row) * span + columns - 1 - column
-                for i in range(count):
+                for i in range(len(cells)):
                     if cells[i] != source:
-                        votes[origin + places[i]] += 1 if flat[cells[i]] == flat[source] else -2
-    return votes.reshape(height + rows - 1, span)
+                        votes[origin + places[i]] += 1 if colours[cells[i]] == colour else -2

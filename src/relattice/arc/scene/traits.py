@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from relattice.arc.grids import COLOUR_COUNT
 from relattice.arc.scene.grouping import Grouping
-from relattice.arc.scene.kernels import kernel
-from relattice.arc.scene.scene import Numbers, Scene, memoized
+from relattice.arc.scene.kernels import in_place
+from relattice.arc.scene.scene import Numbers, Scene, full, memoized
 from relattice.arc.scene.segments import Segments, segments
 from relattice.arc.scene.steps import Choice
 
@@ -65,7 +66,9 @@ def trait(scene: Scene, grouping: Grouping, which: Trait) -> Numbers:
         case Trait.GAPS:
             return found.height * found.width - found.size
         case Trait.HOLES:
-            return _holes(found.labels, found.count)
+            holes = full(found.count, 1)
+            _count_holes(found.labels, holes)
+            return holes
         case Trait.COLOURS:
             return (found.histogram > 0).sum(1)
         case Trait.FILLED:
@@ -96,7 +99,9 @@ def read(found: Segments, grouping: Grouping, values: Numbers, reading: Reading)
     if reading is Reading.VALUE:
         return values
     peers = found.colour if grouping is Grouping.PATCH else np.zeros(found.count, np.int64)
-    return _rank(values if reading is Reading.FROM_MOST else -values, peers)
+    ranks, sign = full(found.count, DEEPEST_RANK + 1), 1 if reading is Reading.FROM_MOST else -1
+    _rank(values, sign, peers, full((DEEPEST_RANK, COLOUR_COUNT), -(2**62)), ranks)
+    return ranks
 
 
 def _copies(keys: Numbers) -> Numbers:
@@ -104,37 +109,30 @@ def _copies(keys: Numbers) -> Numbers:
     return ordered.searchsorted(keys, "right") - ordered.searchsorted(keys)
 
 
-@kernel
-def _rank(values: Numbers, peers: Numbers) -> Numbers:
-    ranks = np.full(len(values), DEEPEST_RANK + 1)
-    for rank in range(1, DEEPEST_RANK + 1):
-        most = np.full(16, -(2**62))
+@in_place
+def _rank(values: Numbers, sign: int, peers: Numbers, most: Numbers, ranks: Numbers) -> None:
+    """`most` is `[places, peers]`: the value in each place."""
+    for place in range(len(most)):
         for i in range(len(values)):
-            if ranks[i] > rank:
-                most[peers[i]] = max(most[peers[i]], values[i])
+            if ranks[i] > place + 1 and sign * values[i] > most[place, peers[i]]:
+                most[place, peers[i]] = sign * values[i]
         for i in range(len(values)):
-            if values[i] == most[peers[i]]:
-                ranks[i] = rank
-    return ranks
+            if sign * values[i] == most[place, peers[i]]:
+                ranks[i] = place + 1
 
 
-@kernel
-def _holes(labels: Numbers, count: int) -> Numbers:
-    """One less the Euler number: faces less edges plus vertices of the segment's squares."""
+@in_place
+def _count_holes(labels: Numbers, holes: Numbers) -> None:
+    """Subtract the Euler number: faces less edges plus vertices of the segment's squares."""
     height, width = labels.shape
-    padded = np.full((height + 2, width + 2), -1)
-    holes = np.full(count, 1)
     for row in range(height):
         for column in range(width):
-            padded[row + 1, column + 1] = labels[row, column]
-    for row in range(1, height + 1):
-        for column in range(1, width + 1):
-            own = padded[row, column]
+            own = labels[row, column]
             if own >= 0:
-                left, above = padded[row, column - 1] == own, padded[row - 1, column] == own
-                above_left = padded[row - 1, column - 1] == own
-                above_right = padded[row - 1, column + 1] == own
+                left = (column > 0) & (labels[row, column - 1] == own)
+                above = (row > 0) & (labels[row - 1, column] == own)
+                above_left = (row > 0) & (column > 0) & (labels[row - 1, column - 1] == own)
+                above_right = row > 0 and column + 1 < width and labels[row - 1, column + 1] == own
                 edges = 4 - left - above
-                vertices = 4 - (left or above or above_left) - (above or above_right) - left
+                vertices = 4 - (left | above | above_left) - (above | above_right) - left
                 holes[own] -= 1 - edges + vertices
-    return holes

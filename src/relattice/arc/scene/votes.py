@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from relattice.arc.scene.kernels import kernel
+from relattice.arc.scene.kernels import in_place
 from relattice.arc.scene.scene import NOWHERE, Index, Numbers
 from relattice.arc.scene.segments import Segments
 from relattice.arc.scene.steps import Choice
@@ -18,8 +18,9 @@ class Reduction(Choice):
 def winners(counts: Numbers, background: int, reduction: Reduction) -> Numbers:
     """[voters, colours] -> [voters]: the colour elected, or `NOWHERE` for want of any."""
     barred = NOWHERE if reduction is Reduction.COMMONEST else background
-    first, second = _leaders(counts, barred, -1 if reduction is Reduction.RAREST else 1)
-    return second if reduction is Reduction.SECOND else first
+    sign, colours = -1 if reduction is Reduction.RAREST else 1, np.empty(len(counts), np.int64)
+    _elect(counts, barred, sign, reduction is Reduction.SECOND, colours)
+    return colours
 
 
 def elected(found: Segments, reduction: Reduction) -> Index:
@@ -32,9 +33,8 @@ def elect(found: Segments, reduction: Reduction) -> Index:
     return found.spread(elected(found, reduction))
 
 
-@kernel
-def _leaders(counts: Numbers, barred: int, sign: int) -> tuple[Numbers, Numbers]:
-    firsts, seconds = np.full(len(counts), NOWHERE), np.full(len(counts), NOWHERE)
+@in_place
+def _elect(counts: Numbers, barred: int, sign: int, runner_up: bool, colours: Numbers) -> None:
     for voter in range(len(counts)):
         votes, first, second = counts[voter], NOWHERE, NOWHERE
         for colour in range(len(votes)):
@@ -43,5 +43,4 @@ def _leaders(counts: Numbers, barred: int, sign: int) -> tuple[Numbers, Numbers]
                     first, second = colour, first
                 elif second == NOWHERE or sign * votes[colour] > sign * votes[second]:
                     second = colour
-        firsts[voter], seconds[voter] = first, second
-    return firsts, seconds
+        colours[voter] = second if runner_up else first

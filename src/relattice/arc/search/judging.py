@@ -105,7 +105,7 @@ def _judge(
             kept, changed = kept + old, changed + done + new
             if (new << 20) + done + old > merit:  # the most that is pending, and then the most
                 flat, merit = colour, (new << 20) + done + old
-        for slot in (OWN_OVER, FLAT_OVER):
+        for slot in range(OWN_OVER, FLAT_COLOUR, 2):
             base, step = (
                 (BLANK * COLOUR_COUNT, 1) if slot == OWN_OVER else (max(flat, 0), COLOUR_COUNT)
             )

@@ -10,6 +10,7 @@ import numpy as np
 from relattice.arc.parts.base import Part
 from relattice.arc.parts.objects.quantities import MIXED
 from relattice.arc.scene import fitting
+from relattice.arc.scene.bodies import FREE
 from relattice.arc.scene.objects import Objects
 from relattice.arc.scene.scene import Flags, Numbers
 from relattice.arc.scene.sprites import COPIES, CORNER, EXTENTS, unmoved
@@ -38,7 +39,7 @@ class Couples:
     @cached_property
     def obstacles(self) -> Numbers:
         objects = self.objects
-        return np.where(objects.grids == objects.backgrounds, fitting.FREE, objects.labels)
+        return np.where(objects.grids == objects.backgrounds, FREE, objects.labels)
 
 
 class Placement(Part, abstract=True):

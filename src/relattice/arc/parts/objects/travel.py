@@ -14,8 +14,7 @@ from relattice.arc.parts.objects.placements import Couples, Placement
 from relattice.arc.parts.objects.quantities import Amount, Own, Total
 from relattice.arc.parts.objects.ways import Compass, Pointed, Pointer
 from relattice.arc.scene import sprites as sprite
-from relattice.arc.scene.bodies import towards
-from relattice.arc.scene.fitting import slide
+from relattice.arc.scene.bodies import slide, towards
 from relattice.arc.scene.objects import Objects
 from relattice.arc.scene.scene import Numbers, memoized
 from relattice.arc.scene.steps import SIDES, Choice
@@ -101,10 +100,8 @@ def _offsets(couples: Couples, way: Direction, length: Length) -> Numbers:
     if isinstance(length, Anchors):
         return steps * value(objects, length.expression)[couples.anchors, None]
     if length is Stop.BLOCKED:
-        sprites = couples.unmoved.copy()
-        sprites[:, sprite.STRIDE] = steps
-        slide(sprites, couples.moving * 1, objects.atlas, couples.obstacles.copy())
-        return sprites[:, sprite.CORNER] - couples.own[:, :2]
+        bodies = objects.example[couples.sources], couples.sources, couples.own
+        return slide(couples.obstacles, objects.inked_labels, *bodies, steps, couples.moving)
     rear, front = _ends(couples.own, steps)
     near, far = _ends(couples.grid if length is Stop.BORDER else couples.theirs, steps)
     match length:
