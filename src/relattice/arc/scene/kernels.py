@@ -6,12 +6,7 @@ from numba import njit
 
 from relattice.kernel_cache import Function, keyed
 
-LEAN: dict[str, Any] = {
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-    "no_rewrites": True,
-    "error_model": "numpy",
-}
+LEAN = {"_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True, "error_model": "numpy"}
 KERNELS: list[Any] = []
 """All that have been defined, so that a first run can show its progress."""
 
@@ -19,11 +14,15 @@ KERNELS: list[Any] = []
 def in_place(function: Function) -> Function:
     """Compiled on first use, and kept on disk. Division by zero is not checked. It cannot make or
     return an array, since numba is slow to compile that: its caller brings all that it fills."""
-    KERNELS.append(njit(keyed(function), cache=True, **LEAN))
-    return KERNELS[-1]
+    return _compiled(keyed(function), cache=True)
 
 
 def helper(function: Function) -> Function:
     """Like `in_place`, for other kernels only: calling it from Python crashes."""
-    KERNELS.append(njit(function, **LEAN | {"no_cpython_wrapper": True}))
+    return _compiled(function, no_cpython_wrapper=True)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    options |= LEAN
+    KERNELS.append(njit(function, **options))
     return KERNELS[-1]
