@@ -14,6 +14,7 @@ from relattice.arc.search.effort import EFFORTS, Effort
 from relattice.arc.search.rules import Found, find_rules
 from relattice.arc.search.solution import Answer, Finding, Solution
 from relattice.arc.search.voting import Camp, vote
+from relattice.files import collector_paused
 
 if TYPE_CHECKING:
     from relattice.arc.hints.hint import Hint
@@ -74,8 +75,9 @@ def search(
     if method == "gradient":
         return _descend(examples, inputs, effort == "high", time_limit, hint)
     effort = EFFORTS[effort] if isinstance(effort, str) else effort
-    found = find_rules(examples, inputs, effort.widened() if hint else effort, time_limit)
-    return choose(found, hint)
+    effort = effort.widened() if hint else effort
+    with collector_paused():  # until the scenes are freed, or it would first visit them all
+        return choose(find_rules(examples, inputs, effort, time_limit), hint)
 
 
 def choose(found: Found, hint: "Hint | None" = None) -> Solution:

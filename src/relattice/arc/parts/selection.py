@@ -38,8 +38,8 @@ def _find(scene: Scene, selection: Selection) -> tuple[Segments, int] | None:
 def _best(scene: Scene, grouping: Grouping, scores: Numbers) -> tuple[Segments, int] | None:
     """The segment with the highest score, and of those the largest."""
     found = segments(scene, grouping)
-    if not found.count:
-        return None
+    if found.count < 2:
+        return (found, 0) if found.count else None
     scores = scores * (scene.grid.size + 1) + found.size
     if grouping is Grouping.PATCH:
         scores[found.colour == scene.background] = scores.min() - 1

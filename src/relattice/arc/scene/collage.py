@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from relattice.arc.grids import MAX_SIDE
-from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers
+from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, full
 from relattice.arc.scene.templates import press
 
 Pictures = Sequence[Index]
@@ -24,7 +24,7 @@ def collage(pictures: Pictures, corners: Numbers, shape: Numbers | None = None) 
     sides = shape.tolist()
     if not 0 < min(sides) <= max(sides) <= MAX_SIDE:
         return None
-    canvas = np.full(sides, NOWHERE)
+    canvas = full(sides, NOWHERE)
     for picture, corner in zip(pictures[::-1], corners[::-1].tolist(), strict=True):
         press(canvas, np.ascontiguousarray(picture), *corner)
     return canvas
@@ -84,4 +84,7 @@ def rough_places(boxes: Numbers) -> Numbers:
 
 def orientations(picture: Index, count: int) -> list[Index]:
     """The first `count` of: the picture, its three turns, and the four mirror images."""
-    return [np.rot90(picture[:, ::-1] if n > 3 else picture, n) for n in range(count)]
+    ways = [picture]
+    for number in range(1, count):
+        ways.append(picture[:, ::-1] if number == 4 else ways[-1].T[::-1])
+    return ways

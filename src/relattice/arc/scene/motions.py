@@ -4,7 +4,7 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 
-from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Scene
+from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Scene, full
 from relattice.arc.scene.steps import Step
 from relattice.lattice import Action, Dihedral
 from relattice.lattice.moves import FillMode, fill_lines
@@ -40,14 +40,14 @@ def turn_about(
 def carry(scene: Scene, cells: Flags, down: Numbers, right: Numbers) -> Index:
     """Move `cells`, each by its own offset. The places that none arrives at attend to nothing."""
     arrivals = scene.at(scene.rows + down, scene.columns + right)
-    index = np.full(scene.grid.size + 1, NOWHERE)  # the spare slot takes what leaves the grid
+    index = full(scene.grid.size + 1, NOWHERE)  # the spare slot takes what leaves the grid
     index[arrivals[cells]] = scene.index[cells]
     return index[:-1].reshape(scene.shape)
 
 
 def first_foreground(scene: Scene, masks: list[Index]) -> Index:
     """For each cell, the first of the masks that finds a foreground cell."""
-    index = np.full(masks[0].shape, NOWHERE)
+    index = full(masks[0].shape, NOWHERE)
     for mask in reversed(masks):
         np.copyto(index, mask, where=scene.shows.take(mask))
     return index

@@ -38,7 +38,7 @@ class Scene:
         self.shape: Shape = (grid.shape[0], grid.shape[1])
         self.rows, self.columns, self.index = coordinates(self.shape)
         # With a spare cell at the end, which index NOWHERE reads.
-        self.cells = np.concatenate((grid.ravel(), [NO_COLOUR]))
+        self.cells = _followed_by(grid, NO_COLOUR)
         self.cache: dict[object, Any] = {}
         self._source = source
         self.frame = self.index if frame is None else frame
@@ -115,13 +115,18 @@ def _reach(shape: Shape, way: Step) -> Numbers:
 
 def follow(index: Index, values: Numbers, missing: int = NOWHERE) -> Numbers:
     """`values` at `index`. Where the values are an index too, this composes two masks."""
-    return np.concatenate((values.ravel(), [missing])).take(index)
+    return _followed_by(values, missing).take(index)
+
+
+def _followed_by(values: Numbers, last: int) -> Numbers:
+    longer = np.empty(values.size + 1, np.int64)
+    longer[:-1], longer[-1] = values.ravel(), last
+    return longer
 
 
 def memoized(function: Function) -> Function:
-    """Compute `function(scene, *arguments)` once for each scene, or other holder of a `memory`."""
+    """Compute `function(scene, *arguments)` once for each scene, or other holder of a `cache`."""
 
-    @wraps(function)
     def recall(scene: Scene, *arguments: Any) -> Any:
         key = (function, arguments)
         result = scene.cache.get(key, recall)
@@ -129,7 +134,16 @@ def memoized(function: Function) -> Function:
             result = scene.cache[key] = function(scene, *arguments)
         return result
 
-    return cast(Function, recall)
+    def recall_one(scene: Scene, argument: Any) -> Any:
+        """Most calls are of this kind, and without tuples they take half the time."""
+        known = scene.cache.get(function) or scene.cache.setdefault(function, {})
+        result = known.get(argument, known)
+        if result is known:
+            result = known[argument] = function(scene, argument)
+        return result
+
+    chosen: Callable[..., Any] = recall_one if function.__code__.co_argcount == 2 else recall
+    return cast(Function, wraps(function)(chosen))
 
 
 @in_place

@@ -1,6 +1,7 @@
 """The segments of one grouping, and what pooling over each of them gives."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Segments:
         self.top, self.left, self.bottom, self.right = self.boxes.T
         self.size = self.histogram.sum(1)
         self.height, self.width = self.bottom - self.top + 1, self.right - self.left + 1
+        self.cache: dict[object, Any] = {}
 
     @cached_property
     def colour(self) -> Numbers:
@@ -50,6 +52,7 @@ class Segments:
         """Give each cell its owner's value."""
         return values.take(self.owner, 0) if self.count else np.full(self.labels.shape, missing)
 
+    @memoized
     def edge(self, side: Step) -> Numbers:
         """How far each box reaches towards `side`, as a coordinate that grows that way."""
         rows = self.bottom if side.rows > 0 else self.top

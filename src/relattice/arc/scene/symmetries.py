@@ -20,7 +20,7 @@ def placed(scene: Scene, action: Dihedral, down: int, right: int) -> Index:
     """`action` on the whole grid, then a translation."""
     turned = index_map(action, scene.shape)
     height, width = turned.shape
-    index = np.full(scene.shape, NOWHERE)
+    index = scene.everywhere(NOWHERE)
     rows = slice(max(down, 0), min(height + down, scene.shape[0]))
     columns = slice(max(right, 0), min(width + right, scene.shape[1]))
     index[rows, columns] = turned[
@@ -47,9 +47,9 @@ def restored(scene: Scene, hidden: int) -> Index:
         _support(known, turned, *ahead, least, support)
         if not number:
             support[scene.shape[0] - 1, scene.shape[1] - 1] = 0
-        for best in np.argsort(-support, axis=None, kind="stable")[:MOST_SYMMETRIES].tolist():
-            if support.flat[best]:
-                found.append((-support.flat[best], number, *_offset(best, support, turned)))
+        sound = support.ravel().nonzero()[0]
+        for best in sound[(-support.take(sound)).argsort(kind="stable")[:MOST_SYMMETRIES]].tolist():
+            found.append((-support.item(best), number, *_offset(best, support, turned)))
     masks = [placed(scene, DIHEDRAL[n], *at) for _, n, *at in sorted(found)[:MOST_SYMMETRIES]]
     missing = known.size + 1
     while missing > (missing := int((index == NOWHERE).sum())) > 0:

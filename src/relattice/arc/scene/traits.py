@@ -98,6 +98,8 @@ def read(found: Segments, grouping: Grouping, values: Numbers, reading: Reading)
     """Values as they are, or as ranks from 1 that ties share. Patches rank within a colour."""
     if reading is Reading.VALUE:
         return values
+    if found.count < 2:
+        return full(found.count, 1)
     peers = found.colour if grouping is Grouping.PATCH else np.zeros(found.count, np.int64)
     ranks, sign = full(found.count, DEEPEST_RANK + 1), 1 if reading is Reading.FROM_MOST else -1
     _rank(values, sign, peers, full((DEEPEST_RANK, COLOUR_COUNT), -(2**62)), ranks)

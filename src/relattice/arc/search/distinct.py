@@ -75,7 +75,11 @@ def _side_by_side(sets: Bits, rows: Numbers) -> Bits:
 
 
 def _firsts(keys: Bits) -> Numbers:
-    return np.sort(np.unique(keys, return_index=True)[1])
+    """Where each key first occurs, in order. `np.unique` needs a stable sort, which is slower."""
+    order = keys.argsort()
+    opens = np.ones(len(keys), bool)
+    opens[1:] = np.diff(keys[order]) != 0
+    return np.sort(np.minimum.reduceat(order, opens.nonzero()[0]))
 
 
 def _equivalents(rows: Numbers, keys: Bits, row: int) -> Numbers:

@@ -42,7 +42,7 @@ class Readings:
 
         self.painters = [part for part in parts if isinstance(part, Head | Painter)]
         """The parts that give a colour, starting with the cell itself."""
-        self.painters.sort(key=lambda part: part != Here())
+        self.painters.sort(key=lambda part: type(part) is not Here)
         views = [Scene(t, s.background) if settled else s for s, t in demos]
         forget = len(self.target) > MOST_CELLS_MEMOIZED
         self.colours = np.hstack([_read(scene, self.painters, forget) for scene in views])
@@ -78,9 +78,8 @@ def _read(scene: Scene, parts: Sequence[Head | Measure], forget: bool) -> Small:
             see(scene, part) if isinstance(part, Head) else measure(scene, part)
             for part in parts[start : start + step]
         ]
-        np.array(rows).clip(
-            -LARGEST_COUNT, LARGEST_COUNT, values[start : start + step], casting="unsafe"
-        )
+        own = values[start : start + step].reshape(-1, scene.shape[1])
+        np.concatenate(rows).clip(-LARGEST_COUNT, LARGEST_COUNT, own, casting="unsafe")
         if forget or step < len(parts):
             scene.cache.clear()
     return values.reshape(len(parts), scene.grid.size)

@@ -136,6 +136,9 @@ class Form(Choice):
     OUTLINED = "as the outline of a box", 2.5
 
 
+FORMS = list(Form)
+
+
 class Aligned(Placement):
     reference: Reference
     rows: Span
@@ -199,7 +202,7 @@ class Aligned(Placement):
                 couples, span, self.reference, axis, turn >= sprite.TRANSPOSE, self.scale
             )
             sprites[:, sprite.TOP + axis], sprites[:, sprite.HEIGHT + axis] = lines
-        sprites[:, sprite.TURN], sprites[:, sprite.FORM] = turn, list(Form).index(self.form)
+        sprites[:, sprite.TURN], sprites[:, sprite.FORM] = turn, FORMS.index(self.form)
         return sprites
 
 
