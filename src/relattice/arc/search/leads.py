@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from math import log2
 from typing import TypeVar
 
@@ -58,6 +59,12 @@ class ActLead:
     """The cells that each couple's sprite puts right, or `REFUTED`."""
 
 
+@lru_cache(maxsize=2**13)
+def _bits(placement: Placement) -> float:
+    """Every chooser asks for the same few thousand."""
+    return placement.bits
+
+
 def trials(choosers: list[Chooser], effort: Effort, most_bits: float) -> Iterator[Trial]:
     """The cheapest, as many as the effort allows."""
     offers = []
@@ -68,7 +75,7 @@ def trials(choosers: list[Chooser], effort: Effort, most_bits: float) -> Iterato
         )
         for family in effort.families(Placement):
             for placement in effort.allowed(family.options(chooser.objects, chooser.anchored)):
-                if chooser.opening_bits + (bits := placement.bits) < most_bits:
+                if chooser.opening_bits + (bits := _bits(placement)) < most_bits:
                     offers.append((bits + delay, time, chooser, placement))
     left = float(effort.placements)
     for _, time, chooser, placement in sorted(offers, key=lambda offer: offer[0]):

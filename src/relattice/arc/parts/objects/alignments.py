@@ -97,7 +97,6 @@ def _lines(
         length = length * (
             scale if isinstance(scale, int) else value(couples.objects, scale)[couples.sources]
         )
-    later, earlier = np.maximum(own_first, first), np.minimum(own_last, last)
     match span:
         case Span.KEEP:
             return np.array([own_first, length])
@@ -119,6 +118,7 @@ def _lines(
         case Span.JOINT:
             start, end = np.minimum(own_first, first), np.maximum(own_last, last)
         case Span.BETWEEN:  # or, where they overlap, the lines that they share
+            later, earlier = np.maximum(own_first, first), np.minimum(own_last, last)
             shared = later <= earlier
             start, end = np.where(shared, later, earlier + 1), np.where(shared, earlier, later - 1)
         case Span.REACHING:
@@ -196,12 +196,12 @@ class Aligned(Placement):
                     yield cls(reference, Span.KEEP, span, None, form)
 
     def sprites(self, couples: Couples) -> Numbers:
-        sprites, turn = couples.unmoved.copy(), sprite.turn_code(self.turn or DIHEDRAL[0])
+        sprites, turn = couples.unmoved.copy(), sprite.turn_code(self.turn) if self.turn else 0
         for axis, span in enumerate((self.rows, self.columns)):
             lines = _lines(
                 couples, span, self.reference, axis, turn >= sprite.TRANSPOSE, self.scale
             )
-            sprites[:, sprite.TOP + axis], sprites[:, sprite.HEIGHT + axis] = lines
+            sprites[:, sprite.TOP + axis : sprite.DOWN : 2] = lines.T
         sprites[:, sprite.TURN], sprites[:, sprite.FORM] = turn, FORMS.index(self.form)
         return sprites
 

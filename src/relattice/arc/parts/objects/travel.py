@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from relattice.arc.grids import MAX_SIDE
 from relattice.arc.parts.base import Part
+from relattice.arc.parts.objects.alignments import Reference
 from relattice.arc.parts.objects.expressions import Quantity, Way, options, value
 from relattice.arc.parts.objects.placements import Couples, Placement
 from relattice.arc.parts.objects.quantities import Amount, Own, Total
@@ -84,8 +85,10 @@ def _steps(couples: Couples, way: Direction) -> Numbers:
     return steps if way is Course.TOWARDS else -steps
 
 
-def _ends(boxes: Numbers, steps: Numbers) -> tuple[np.ndarray, np.ndarray]:
+@memoized
+def _ends(couples: Couples, way: Direction, of: Reference) -> tuple[np.ndarray, np.ndarray]:
     """The rear and the front of each box, as coordinates that grow along the step."""
+    boxes, steps = of.boxes(couples), _steps(couples, way)
     first, last = boxes[:, :2] * steps, boxes[:, 2:] * steps
     return np.minimum(first, last), np.maximum(first, last)
 
@@ -102,8 +105,8 @@ def _offsets(couples: Couples, way: Direction, length: Length) -> Numbers:
     if length is Stop.BLOCKED:
         bodies = objects.example[couples.sources], couples.sources, couples.own
         return slide(couples.obstacles, objects.inked_labels, *bodies, steps, couples.moving)
-    rear, front = _ends(couples.own, steps)
-    near, far = _ends(couples.grid if length is Stop.BORDER else couples.theirs, steps)
+    rear, front = _ends(couples, way, Reference.ITSELF)
+    near, far = _ends(couples, way, Reference.GRID if length is Stop.BORDER else Reference.ANCHOR)
     match length:
         case Stop.EXTENT | Stop.SPACED:
             return steps * (front + 1 - rear + (length is Stop.SPACED))
@@ -122,6 +125,15 @@ def _offsets(couples: Couples, way: Direction, length: Length) -> Numbers:
             return steps * (near - rear)
         case Stop.FAR | Stop.WALL:
             return steps * (far - front - (length is Stop.WALL))
+
+
+def _manners(length: Length) -> Iterator[tuple[bool, bool]]:
+    """Whether it is mirrored, and whether it repeats."""
+    yield False, False
+    if length in (Stop.EXTENT, Stop.SPACED, Stop.PAST, Stop.MIRRORED):
+        yield True, False
+    if length in (1, Stop.EXTENT, Stop.SPACED, Stop.LEVEL):
+        yield False, True
 
 
 class Travel(Placement):
@@ -187,12 +199,8 @@ class Travel(Placement):
 
     @classmethod
     def _each(cls, ways: Sequence[Direction], lengths: list[Length]) -> Iterator["Travel"]:
-        for way, length in product(ways, lengths):
-            yield cls(way, length)
-            if length in (Stop.EXTENT, Stop.SPACED, Stop.PAST, Stop.MIRRORED):
-                yield cls(way, length, True)
-            if length in (1, Stop.EXTENT, Stop.SPACED, Stop.LEVEL):
-                yield cls(way, length, False, True)
+        manners = [(length, *manner) for length in lengths for manner in _manners(length)]
+        return (cls(way, *manner) for way in ways for manner in manners)
 
     def sprites(self, couples: Couples) -> Numbers:
         sprites, offsets = couples.unmoved.copy(), _offsets(couples, self.way, self.length)
