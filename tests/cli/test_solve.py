@@ -40,7 +40,8 @@ from relattice.arc.batch.solving import warm_up
 def count():
     modules = [module for name, module in sys.modules.items() if name.startswith("relattice.")]
     kernels = {value for module in modules for value in vars(module).values() if is_jitted(value)}
-    print(sum(len(kernel.signatures) for kernel in kernels))
+    counts = [len(kernel.signatures) for kernel in kernels]
+    print(sum(counts), max(counts))
 warm_up()
 count()
 for task in arc.load_tasks("007bbfb7", "1cf80156", "22233c11"):
@@ -240,8 +241,9 @@ def test_version_and_help(capsys):
 
 def test_the_first_task_leaves_no_kernel_to_compile():
     done = subprocess.run([sys.executable, "-c", COUNT_KERNELS], check=True, capture_output=True)
-    after_warming_up, after_solving = done.stdout.split()
-    assert after_warming_up == after_solving != b"0"
+    after_warming_up, after_solving = done.stdout.splitlines()
+    assert after_warming_up == after_solving
+    assert after_solving.endswith(b" 1"), "a kernel is compiled twice, for arrays of two layouts"
 
 
 def test_a_hint_chooses_among_rules_and_its_text_is_never_printed(tasks, capsys, monkeypatch):

@@ -44,7 +44,7 @@ def slide(
     then the others, which are in nobody's way. The two maps are `[scenes, height, width]`."""
     motions = np.zeros((len(bodies), 4), np.int64)
     motions[:, 2:] = steps
-    _slide(obstacles.copy(), labels, scenes, bodies, boxes, solid, motions)
+    _slide(obstacles.copy(), labels, scenes, bodies.ravel(), boxes, solid, motions)
     return motions[:, :2]
 
 
