@@ -56,14 +56,14 @@ def assert_matches_reference(name, inputs, real_share, **options):
 
 @settings(max_examples=40)
 @given(
-    batch=st.sampled_from([(3,), (5,), (2, 2)]),
+    batch=st.sampled_from([(), (1,), (2,), (3,), (5,), (2, 2)]),
     objects=st.integers(1, 20),
     features=st.sampled_from([1, 3, 16, 37]),
     width=st.sampled_from([1, 5, 50]),
     heads=st.integers(1, 4),
     real_share=st.sampled_from([None, 0, 0.7]),
     causal=st.booleans(),
-    count=st.integers(1, 3),
+    count=st.integers(1, 5),
 )
 def test_indirection(batch, objects, features, width, heads, real_share, causal, count):
     x = torch.randn(*batch, heads * features, objects).mT

@@ -15,22 +15,6 @@ def test_tanh_keeps_the_digits_of_small_values(dtype, monkeypatch):
     assert_close(x.double(), expected, rtol=2 * torch.finfo(dtype).eps, atol=0, equal_nan=True)
 
 
-@pytest.mark.parametrize("heads", [1, 2])
-@pytest.mark.parametrize("transposed", [False, True])
-def test_bmm_and_two_derivatives(heads, transposed, monkeypatch):
-    monkeypatch.setattr(onednn, "MIN_MULTIPLICATIONS", 1)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
-    left, right = torch.randn(heads, 31, 17), torch.randn(heads, 17, 9)
-    inputs = [(x.mT.contiguous().mT if transposed else x).requires_grad_() for x in (left, right)]
-
-    def results(product):
-        output = product(*inputs)
-        first = torch.autograd.grad(output.sin().sum(), inputs, create_graph=True)
-        return output.view(-1), first, torch.autograd.grad(first[0].sum() + first[1].sum(), inputs)
-
-    assert_close(results(onednn.bmm), results(torch.bmm), rtol=1e-3, atol=1e-3)
-
-
 def test_a_tensor_without_storage_takes_the_usual_path():
     with torch._subclasses.FakeTensorMode():
         assert onednn.tanh_(torch.empty(onednn.MIN_VALUES)).shape == (onednn.MIN_VALUES,)

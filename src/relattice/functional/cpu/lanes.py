@@ -49,14 +49,8 @@ def load(_: Any, matrix: types.Array, row: types.Integer, column: types.Integer)
     """`matrix[row, column : column + LANES]`, which must be contiguous. Zeros fill it up."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, (_, left) = _locate(context, builder, signature.args[0], *arguments)
-        found = cgutils.alloca_once(builder, VECTOR)
-        with builder.if_else(builder.icmp_signed(">=", left, left.type(LANES))) as (whole, short):
-            with whole:
-                builder.store(builder.load(_typed(builder, pointer, LANES), align=4), found)
-            with short:
-                builder.store(_load_some(builder, pointer, left, LANES), found)
-        return builder.load(found)
+        pointer, (_, left) = locate(context, builder, signature.args[0], *arguments)
+        return read(builder, pointer, left)
 
     return Lanes(matrix, types.intp, types.intp), generate
 
@@ -66,15 +60,8 @@ def store(_: Any, matrix: types.Array, row: types.Integer, column: types.Integer
     """The reverse of `load`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        *place, x = arguments
-        pointer, (_, left) = _locate(context, builder, signature.args[0], *place)
-        pointer = _typed(builder, pointer, LANES)
-        with builder.if_else(builder.icmp_signed(">=", left, left.type(LANES))) as (whole, short):
-            with whole:
-                builder.store(x, pointer, align=4)
-            with short:
-                given = x, pointer, ALIGNMENT, _first(builder, left, LANES)
-                _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), given)
+        pointer, (_, left) = locate(context, builder, signature.args[0], *arguments[:3])
+        write(builder, arguments[3], pointer, left)
 
     return types.void(matrix, types.intp, types.intp, Lanes), generate
 
@@ -86,11 +73,11 @@ def load_four(_: Any, matrix: types.Array, row: types.Integer, column: types.Int
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind, (matrix, row, column) = signature.args[0], arguments
-        _, (below, left) = _locate(context, builder, kind, *arguments)
+        _, (below, left) = locate(context, builder, kind, *arguments)
         last, pieces = builder.sub(left, left.type(1)), []
         for lane in map(left.type, range(LANES)):
             step = builder.select(builder.icmp_signed("<", lane, last), lane, last)
-            pointer, _ = _locate(context, builder, kind, matrix, row, builder.add(column, step))
+            pointer, _ = locate(context, builder, kind, matrix, row, builder.add(column, step))
             pieces.append(_load_some(builder, pointer, below, 4))
         # Processors shuffle quickly only within groups of four, so each group is transposed alone.
         lines = [_join(builder, pieces[first::4]) for first in range(4)]
@@ -100,18 +87,6 @@ def load_four(_: Any, matrix: types.Array, row: types.Integer, column: types.Int
         return context.make_tuple(builder, signature.return_type, lines)
 
     return types.UniTuple(Lanes, 4)(matrix, types.intp, types.intp), generate
-
-
-@intrinsic
-def multiply_add(_: Any, factor: types.Float, x: LanesType, total: LanesType) -> Any:
-    """`factor * x + total`."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        factor, x, total = arguments
-        factors, fused = splat(builder, factor, LANES), ["contract"]
-        return builder.fadd(builder.fmul(factors, x, flags=fused), total, flags=fused)
-
-    return Lanes(types.float32, Lanes, Lanes), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -126,11 +101,37 @@ def on_stack(_: Any, rows: types.IntegerLiteral) -> Any:
     return types.CPointer(types.float32)(rows), generate
 
 
-def _locate(context: Any, builder: Any, kind: Any, matrix: Any, *place: Any) -> tuple[Any, Any]:
+def locate(context: Any, builder: Any, kind: Any, matrix: Any, *place: Any) -> tuple[Any, Any]:
     """A pointer to an entry, and how many rows and columns there are from it on."""
     array = context.make_array(kind)(context, builder, matrix)
     left = map(builder.sub, cgutils.unpack_tuple(builder, array.shape), place)
     return cgutils.get_item_pointer(context, builder, kind, array, place), tuple(left)
+
+
+def read(builder: Any, pointer: Any, count: Any = None) -> Any:
+    """The lanes at `pointer`: all of them, or the first `count`."""
+    if count is None:
+        return builder.load(_typed(builder, pointer, LANES), align=4)
+    found = cgutils.alloca_once(builder, VECTOR)
+    with builder.if_else(builder.icmp_signed(">=", count, count.type(LANES))) as (whole, short):
+        with whole:
+            builder.store(read(builder, pointer), found)
+        with short:
+            builder.store(_load_some(builder, pointer, count, LANES), found)
+    return builder.load(found)
+
+
+def write(builder: Any, x: Any, pointer: Any, count: Any = None) -> None:
+    """The reverse of `read`."""
+    if count is None:
+        builder.store(x, _typed(builder, pointer, LANES), align=4)
+        return
+    with builder.if_else(builder.icmp_signed(">=", count, count.type(LANES))) as (whole, short):
+        with whole:
+            write(builder, x, pointer)
+        with short:
+            given = x, _typed(builder, pointer, LANES), ALIGNMENT, _first(builder, count, LANES)
+            _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), given)
 
 
 def _load_some(builder: Any, pointer: Any, count: Any, size: int) -> Any:

@@ -108,8 +108,17 @@ def launch(kernel: Any, threads: int, flags: int, *tensors: Tensor | None) -> No
     The tensors must be contiguous. They go by address since `Tensor.numpy` is slower, and forbids
     resizing the tensor ever after.
     """
-    arguments = array("q", (threads, flags))
+    launch_in_turn(kernel, threads, (flags,), tensors)
+
+
+def launch_in_turn(
+    kernel: Any, threads: int, rounds: Sequence[int], tensors: Sequence[Tensor | None]
+) -> None:
+    """`launch` with each of these flags. Threads cannot wait for each other inside a kernel."""
+    arguments = array("q", (threads, 0))
     for x in tensors:
         arguments.extend(ABSENT if x is None else (x.data_ptr(), x.numel(), *(1, *x.shape)[-2:]))
-    if PARALLEL_FOR(0, threads, 1, kernel.address, arguments.buffer_info()[0]):
-        raise RuntimeError(f"PyTorch could not run the kernel {kernel.__name__}")
+    for flags in rounds:
+        arguments[1] = flags
+        if PARALLEL_FOR(0, threads, 1, kernel.address, arguments.buffer_info()[0]):
+            raise RuntimeError(f"PyTorch could not run the kernel {kernel.__name__}")

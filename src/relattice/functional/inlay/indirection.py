@@ -4,12 +4,11 @@ import math
 
 import torch
 from jaxtyping import Bool, Float
-from torch import Tensor
+from torch import Tensor, bmm
 
 from relattice.functional.backend import Backend, wants_kernel
 from relattice.functional.inlay.indirection_cpu import indirection_on_cpu, plan_for_cpu
 from relattice.functional.inlay.kernel_operator import fused_propagate
-from relattice.functional.inlay.onednn import bmm
 from relattice.functional.inlay.propagation import Projected, edges, propagate
 from relattice.functional.modes import is_exporting
 from relattice.functional.padding import check_objects, zero_padding

@@ -12,46 +12,55 @@ from relattice.functional.cpu.launch import (
     compiled,
     formula_gradients,
     is_plain,
-    launch,
+    launch_in_turn,
     threads_for,
     whole_lanes,
 )
 
-# With more features a head, the projections are nearly all of the work, and BLAS does them as fast.
-MAX_FEATURES = 256
 # In multiplications: about 50 µs.
 LEAST_WORK = 2**20
+# Reading the weights from memory takes as long as multiplying so many rows by them.
+READING_ROWS = 8
+# Threads that write fewer floats than this side by side take cache lines from each other.
+LEAST_RUN = 64
+# Threads take whole heads, or whole samples, unless they would then be idle for more than this.
+MAX_IDLE_SHARE = 0.2
 # Edges are made for so many objects at a time, which keeps them in cache and memory linear.
 STRIP_ROWS = 96
 CAUSAL, FOLDED = 1, 2
+STAGES = 4, 8, 16
+ALL_STAGES = sum(STAGES)
 
 
 class Plan(NamedTuple):
-    """A task is one head's work on one group of samples."""
-
     threads: int
-    groups: int
+    staged: bool
+    """Whether the threads share each head, and so must wait for each other after each stage."""
     rows: int
-    """The objects of the largest group."""
+    """The objects of all samples."""
     folded: bool
     """Whether `X (QKᵀ)` takes fewer multiplications than `(XQ) Kᵀ`."""
 
 
 def plan_for_cpu(x: Tensor, query: Tensor, key: Tensor, symbols: Tensor) -> Plan | None:
-    """None if the kernel cannot take these, or would be slower than PyTorch's operations."""
+    """None if the kernel cannot take these."""
     if not is_plain(x, query, key, symbols):
         return None
     (heads, features, width), (objects, dim), size = query.shape, x.shape[-2:], x.numel()
     single = x.dtype == query.dtype == key.dtype == symbols.dtype == torch.float32
     if not (single and heads * features == dim and size and width):
         return None
-    batch, threads = size // (objects * dim), threads_for(size * (width + objects), LEAST_WORK)
-    # Samples are split only where heads are too few, since each group reads all the weights.
-    groups = -(-threads // heads)
-    if groups > batch or groups * features > MAX_FEATURES:
-        return None
-    rows = -(-batch // groups) * objects
-    return Plan(threads, groups, rows, features * (width + rows) < 2 * rows * width)
+    rows = size // dim
+    work = (rows + READING_ROWS) * features * width + rows * objects * whole_lanes(features)
+    threads = threads_for(heads * work, LEAST_WORK)
+    crowded = threads > 1 and dim < threads * LEAST_RUN <= rows
+    staged = crowded or not _divide_well(heads, threads)
+    return Plan(threads, staged, rows, features * (width + rows) < 2 * rows * width)
+
+
+def _divide_well(tasks: int, threads: int) -> bool:
+    idle = -tasks % threads
+    return idle <= MAX_IDLE_SHARE * (tasks + idle)
 
 
 def indirection_on_cpu(
@@ -91,32 +100,42 @@ def _forward(operands: Sequence[Tensor], causal: bool, plan: Plan) -> tuple[Tens
     x, (heads, features, width) = operands[0], operands[1].shape
     shape = (features, whole_lanes(features)) if plan.folded else (plan.rows, whole_lanes(width))
     output, left = torch.empty_like(x), torch.empty_like(x)
-    middle = x.new_empty(plan.groups * heads, *shape)
+    middle = x.new_empty(heads, *shape)
     tensors = *operands, left, middle, output, _strips(x, plan.threads)
-    kernel = compiled("inlay.indirection_loops", "forward")
-    launch(kernel, plan.threads, CAUSAL * bool(causal) + FOLDED * plan.folded, *tensors)
+    _launch("forward", STAGES, causal, plan, tensors)
     return output, left, middle
 
 
 def _backward(given: Sequence[Tensor], causal: bool, plan: Plan) -> list[Tensor]:
-    x, query, _, symbols, _, middle, _ = given
-    # Each group sums its own gradient of what all samples share.
-    groups = (plan.groups,) * (plan.groups > 1)
-    found = (
-        torch.zeros_like(x),
-        x.new_empty(*groups, *query.shape),
-        x.new_empty(*groups, *query.shape),
-        x.new_zeros(*groups * (symbols.shape != x.shape), *symbols.shape),
-    )
+    x, query, key, symbols, _, middle, _ = given
+    heads, features, _ = query.shape
+    for_x, for_symbols = _sums(x, plan), _sums(symbols, plan)
+    found = for_x, torch.empty_like(query), torch.empty_like(key), for_symbols
+    rooms = heads if plan.staged else plan.threads
     room = (
-        x.new_empty(plan.threads, plan.rows, whole_lanes(query.shape[1])),
-        x.new_empty(plan.threads, *middle.shape[1:]),
+        x.new_empty(rooms, plan.rows, whole_lanes(features)),
+        x.new_empty(rooms, *middle.shape[1:]),
         _strips(x, 2 * plan.threads),
     )
-    flags = CAUSAL * bool(causal) + FOLDED * plan.folded
-    kernel = compiled("inlay.indirection_loops", "backward")
-    launch(kernel, plan.threads, flags, *given, *found, *room)
+    _launch("backward", STAGES[::-1], causal, plan, (*given, *found, *room))
     return [a if a.ndim == b.ndim else a.sum(0) for a, b in zip(found, given, strict=False)]
+
+
+def _sums(like: Tensor, plan: Plan) -> Tensor:
+    """Zeros for a gradient, in as many copies as threads can meet in one matrix of `like`."""
+    samples = like.shape[:-2].numel()
+    if not plan.staged or _divide_well(samples, plan.threads):
+        return torch.zeros_like(like)
+    return like.new_zeros(min(plan.threads, -(-plan.threads // samples) + 1), *like.shape)
+
+
+def _launch(
+    name: str, stages: Sequence[int], causal: bool, plan: Plan, tensors: Sequence[Tensor]
+) -> None:
+    kernel, flags = compiled("inlay.indirection_loops", name), CAUSAL * bool(causal)
+    flags += FOLDED * plan.folded
+    rounds = [flags + stage for stage in stages] if plan.staged else [flags + ALL_STAGES]
+    launch_in_turn(kernel, plan.threads, rounds, tensors)
 
 
 def _strips(x: Tensor, count: int) -> Tensor:
