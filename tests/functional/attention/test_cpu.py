@@ -30,7 +30,7 @@ def launches(module, threads):
     found, new_empty = [], torch.Tensor.new_empty
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, "threads_for", lambda *_: threads)
-        patch.setattr(module, "launch", lambda *given: found.append(launch(*given)))
+        patch.setattr(module, "launch", lambda *given: found.append(launch(*given)) or found[-1])
         patch.setattr(torch.Tensor, "new_empty", lambda *given: new_empty(*given).fill_(torch.nan))
         yield found
 

@@ -61,8 +61,7 @@ def masked_attention(
         return fused_attention(q, k, v, mask, valid, batch)
     if isinstance(mask, IndexMap):
         return gather_cells(v, mask, valid, batch)
-    output = attention_on_cpu(q, k, v, mask, valid, batch)
-    if output is not None and _are_finite(output):
+    if (output := attention_on_cpu(q, k, v, mask, valid, batch)) is not None:
         return output
     return _attend_safely(partial(_fastest_attention, batch), q, k, v, mask, valid)
 

@@ -8,6 +8,7 @@ import numba
 import numpy as np
 from numba import extending, types
 
+from relattice.functional.cpu.launch import FLAGS, GIVEN_UP, TENSORS, THREADS
 from relattice.kernel_cache import keyed
 
 # Products may fuse with sums. Nothing is reordered, and NaN and infinity keep their meaning.
@@ -43,18 +44,25 @@ def _keep_on_disk(compiler: Any, signature: Any, function: Callable[..., Any]) -
 @part
 def share(first_thread: int, last_thread: int, arguments: Any, tasks: int) -> range:
     """These threads' tasks."""
-    return range(first_thread * tasks // arguments[0], last_thread * tasks // arguments[0])
+    threads = arguments[THREADS]
+    return range(first_thread * tasks // threads, last_thread * tasks // threads)
 
 
 @part
 def flags(arguments: Any) -> int:
-    return arguments[1]
+    return arguments[FLAGS]
+
+
+@part
+def give_up(arguments: Any) -> None:
+    """Tell the caller that the result is of no use."""
+    arguments[GIVEN_UP] = 1
 
 
 @part
 def tensor(arguments: Any, number: int, dtype: Any = np.float32) -> np.ndarray:
     """The tensor at this place among the arguments, as a stack of matrices. None gives none."""
-    at = 2 + 4 * number
+    at = TENSORS + 4 * number
     size, rows, columns = arguments[at + 1], arguments[at + 2], arguments[at + 3]
     return numba.carray(_pointer(arguments[at]), (size // (rows * columns), rows, columns), dtype)
 

@@ -89,6 +89,19 @@ def load_four(_: Any, matrix: types.Array, row: types.Integer, column: types.Int
     return types.UniTuple(Lanes, 4)(matrix, types.intp, types.intp), generate
 
 
+@intrinsic
+def prefetch(_: Any, matrix: types.Array, row: types.Integer, column: types.Integer) -> Any:
+    """Start to bring an entry's cache line from memory, and do not wait for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, _ = locate(context, builder, signature.args[0], *arguments)
+        # For reading, into every cache, and as data.
+        given = _typed(builder, pointer, LANES), *map(cgutils.int32_t, (0, 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), given)
+
+    return types.void(matrix, types.intp, types.intp), generate
+
+
 @intrinsic(prefer_literal=True)
 def on_stack(_: Any, rows: types.IntegerLiteral) -> Any:
     """Room for so many rows of lanes, until the calling function returns."""

@@ -53,13 +53,14 @@ PLAIN_KEYS = _dispatch_keys(False), _dispatch_keys(True)
 # A kernel saves its inputs for the backward pass, which those made in inference mode forbid.
 SAVABLE_KEYS = PLAIN_KEYS[:1]
 PLAIN_TYPES = Tensor, torch.nn.Parameter
-# A tensor is passed as its address, its size and its last two axes.
+# A kernel's arguments. Each tensor is passed as its address, its size and its last two axes.
+THREADS, FLAGS, GIVEN_UP, TENSORS = range(4)
 ABSENT = 0, 0, 1, 1
 # Threads that import parts of numba at the same time fail or deadlock.
 LOADING = Lock()
 
 
-def is_plain(*tensors: Tensor) -> bool:
+def is_plain(*tensors: Tensor | None) -> bool:
     """Whether a kernel may read these tensors' memory, unseen by PyTorch. Nothing may be tracing
     or recasting the operations that it stands for."""
     if (
@@ -71,6 +72,8 @@ def is_plain(*tensors: Tensor) -> bool:
         return False
     keys = SAVABLE_KEYS if torch.is_grad_enabled() else PLAIN_KEYS
     for x in tensors:
+        if x is None:
+            continue
         if type(x) not in PLAIN_TYPES or torch._C._dispatch_keys(x).raw_repr() not in keys:
             return False
     return True
@@ -102,23 +105,29 @@ def compiled(module: str, name: str) -> Any:
         return getattr(import_module(f"relattice.functional.{module}"), name)()
 
 
-def launch(kernel: Any, threads: int, flags: int, *tensors: Tensor | None) -> None:
-    """Run a `compiled` kernel once for each of so many threads.
+def launch(kernel: Any, threads: int, flags: int, *tensors: Tensor | None) -> bool:
+    """Run a `compiled` kernel once for each of so many threads. False if it chose to `give_up`.
 
     The tensors must be contiguous. They go by address since `Tensor.numpy` is slower, and forbids
     resizing the tensor ever after.
     """
-    launch_in_turn(kernel, threads, (flags,), tensors)
+    return launch_in_turn(kernel, threads, (flags,), tensors)
 
 
 def launch_in_turn(
     kernel: Any, threads: int, rounds: Sequence[int], tensors: Sequence[Tensor | None]
-) -> None:
+) -> bool:
     """`launch` with each of these flags. Threads cannot wait for each other inside a kernel."""
-    arguments = array("q", (threads, 0))
+    numbers = [threads, 0, 0]
     for x in tensors:
-        arguments.extend(ABSENT if x is None else (x.data_ptr(), x.numel(), *(1, *x.shape)[-2:]))
+        if x is None:
+            numbers += ABSENT
+        else:
+            shape = x.shape
+            numbers += x.data_ptr(), x.numel(), shape[-2] if len(shape) > 1 else 1, shape[-1]
+    arguments = array("q", numbers)
     for flags in rounds:
-        arguments[1] = flags
+        arguments[FLAGS] = flags
         if PARALLEL_FOR(0, threads, 1, kernel.address, arguments.buffer_info()[0]):
             raise RuntimeError(f"PyTorch could not run the kernel {kernel.__name__}")
+    return not arguments[GIVEN_UP]

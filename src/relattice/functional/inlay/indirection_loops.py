@@ -14,6 +14,7 @@ from numpy import ndarray as Array
 from numpy.lib.stride_tricks import as_strided
 
 from relattice.functional.cpu.compiling import flags, kernel, part, share, tensor
+from relattice.functional.cpu.launch import THREADS
 from relattice.functional.cpu.product import multiply, multiply_piece
 from relattice.functional.cpu.tanh import tanh
 from relattice.functional.inlay.indirection_cpu import ALL_STAGES, CAUSAL, FOLDED, STAGES
@@ -114,7 +115,7 @@ def _work(arguments: Any, thread: int) -> tuple[range, tuple[int, int]]:
     heads = len(tensor(arguments, QUERY))
     if flags(arguments) & ALL_STAGES == ALL_STAGES:
         return share(thread, thread + 1, arguments, heads), (0, 1)
-    return range(heads), (thread, arguments[0])
+    return range(heads), (thread, arguments[THREADS])
 
 
 @part

@@ -56,12 +56,12 @@ def attention_on_cpu(
     valid: Bool[Tensor, "*#batch cells"] | None,
     batch: tuple[int, ...],
 ) -> Float[Tensor, "*batch out_cells value_dim"] | None:
-    """None if the kernel cannot take these. If an input is not finite, nor is some output."""
+    """None if the kernel cannot take these, or if an input or the output is not finite."""
     (out_cells, dim), (cells, value_dim) = q.shape[-2:], v.shape[-2:]
     if not (
         isinstance(mask, LatticeMask | MaskSum | Tensor)
         and q.dtype is k.dtype is v.dtype is torch.float32
-        and is_plain(q, k, v, *([] if valid is None else [valid]))
+        and is_plain(q, k, v, valid)
         and all((*batch, out_cells, cells, dim, value_dim))
     ):
         return None
@@ -75,11 +75,16 @@ def attention_on_cpu(
     turns = min(threads // groups, blocks)
     plan = Plan(batch, terms, groups * turns, turns)
     real = None if valid is None else repeating(valid.unsqueeze(-2), batch)
-    operands = repeating(q, batch), repeating(k, batch), repeating(v, batch), rows, columns, real
-    if not (torch.is_grad_enabled() and any(x.requires_grad for x in (q, k, v, rows, columns))):
-        return _forward(plan, None, *operands)
-    kept = q.new_empty(samples * blocks, cells, BLOCK) if pairs <= MAX_STORED_PAIRS else None
-    return _Attention.apply((plan, kept), *operands)
+    q, k, v = repeating(q, batch), repeating(k, batch), repeating(v, batch)
+    training = torch.is_grad_enabled() and any(x.requires_grad for x in (q, k, v, rows, columns))
+    keep = training and pairs <= MAX_STORED_PAIRS
+    kept = q.new_empty(samples * blocks, cells, BLOCK) if keep else None
+    output, factors = q.new_empty(*batch, out_cells, value_dim), _for_kernel(plan, rows, columns)
+    if not _launch(plan, q, k, v, *factors, real, output, kept, None, None, None, None, None):
+        return None
+    if not training:
+        return output
+    return _Attention.apply((plan, kept, output), q, k, v, rows, columns, real)
 
 
 def _factors(mask: LatticeMask | MaskSum | Tensor, samples: int) -> tuple[Tensor, Tensor, Terms]:
@@ -105,13 +110,13 @@ def _dense_sum(mask: MaskSum, dtype: torch.dtype) -> Float[Tensor, "*batch out_c
 
 
 class _Attention(torch.autograd.Function):
-    """The backward pass reads the powers of the logits if they were kept, or makes them again."""
+    """Gives an output its backward pass, which makes the logits' powers again if none were kept."""
 
     @staticmethod
-    def forward(ctx: Any, settings: tuple[Plan, Tensor | None], *operands: Any) -> Tensor:
-        ctx.plan, kept = settings
+    def forward(ctx: Any, made: tuple[Plan, Tensor | None, Tensor], *operands: Any) -> Tensor:
+        ctx.plan, kept, output = made
         ctx.save_for_backward(kept, *operands)
-        return _forward(ctx.plan, kept, *operands)
+        return output
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
@@ -137,24 +142,17 @@ class _Attention(torch.autograd.Function):
         return None, *found[:4], found[4].mT if learned else None, None
 
 
-def _forward(plan: Plan, kept: Tensor | None, *operands: Any) -> Tensor:
-    q, k, v, rows, columns, real = operands
-    output = q.new_empty(*plan.batch, q.shape[-2], v.shape[-1])
-    factors = _for_kernel(plan, rows, columns)
-    _launch(plan, q, k, v, *factors, real, output, kept, None, None, None, None, None)
-    return output
-
-
 def _for_kernel(plan: Plan, rows: Tensor, columns: Tensor) -> tuple[Tensor, Tensor]:
     terms = plan.batch + plan.terms.axis
     return repeating(rows, terms), repeating(columns.mT, terms)
 
 
-def _launch(plan: Plan, *tensors: Any) -> None:
+def _launch(plan: Plan, *tensors: Any) -> bool:
     keys, (axis, plain, source) = tensors[1], plan.terms
     room = keys.new_empty(plan.threads * ROOM_MATRICES, keys.shape[-2], BLOCK)
     given = sizes(math.prod(axis), plain, *source), room, *tensors
-    launch(compiled("attention.cpu.features_loops", "attend"), plan.threads, plan.turns, *given)
+    kernel = compiled("attention.cpu.features_loops", "attend")
+    return launch(kernel, plan.threads, plan.turns, *given)
 
 
 def _formula(terms: Terms, real: Tensor | None, *inputs: Tensor) -> Tensor:

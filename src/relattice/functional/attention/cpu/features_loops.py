@@ -16,9 +16,9 @@ from relattice.functional.attention.cpu.softmax_loops import (
     weigh,
     weigh_backward,
 )
-from relattice.functional.cpu.compiling import flags, kernel, part, tensor
+from relattice.functional.cpu.compiling import flags, give_up, kernel, part, tensor
 from relattice.functional.cpu.lanes import load, store, zeros
-from relattice.functional.cpu.launch import LANES
+from relattice.functional.cpu.launch import LANES, THREADS
 from relattice.functional.cpu.product import multiply
 
 # The tensors, in their order. In the backward pass, `OUTPUT` is its gradient.
@@ -37,7 +37,7 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
     outputs, kept = tensor(arguments, OUTPUT), tensor(arguments, KEPT)
     (samples, out_cells, _), scale = outputs.shape, 1 / np.sqrt(queries.shape[2])
     size, turns, backward = tensor(arguments, ROOM).shape[2], flags(arguments), len(to_q) > 0
-    groups, blocks = arguments[0] // turns, -(-out_cells // size)
+    groups, blocks = arguments[THREADS] // turns, -(-out_cells // size)
 
     for thread in range(first_thread, last_thread):
         group, turn = thread // turns, thread % turns
@@ -55,6 +55,8 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
                     weigh(powers, mask, weights if backward else mask, len(q), scale)
                 if not backward:
                     multiply(mask.T[: len(q)], v, output, False)
+                    if not _are_finite(output.reshape(-1)):
+                        give_up(arguments)
                     continue
                 multiply(v, output.T, gradient, False)
                 weigh_backward(powers, mask, weights, gradient, len(q), scale)
@@ -63,6 +65,14 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
                 multiply(gradient.T[: len(q)], k, to_q[sample][first:last], False)
                 if len(tensor(arguments, TO_ROWS)):
                     _through_terms(arguments, room, sample, thread, first, last, True)
+
+
+@part
+def _are_finite(values: Array) -> bool:
+    finite = True
+    for place in range(len(values)):
+        finite &= abs(values[place]) < np.float32(np.inf)
+    return finite
 
 
 @part

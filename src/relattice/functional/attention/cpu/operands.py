@@ -58,12 +58,12 @@ def _join(factors: list[Tensor]) -> Tensor:
     return torch.cat(wide, -3)
 
 
-def repeating(matrices: Tensor, batch: tuple[int, ...]) -> Tensor:
-    """Contiguous, and such that repeating all of them broadcasts them to `batch`."""
-    own = matrices.shape[:-2]
+def repeating(stack: Tensor, batch: tuple[int, ...], axes: int = 2) -> Tensor:
+    """Contiguous, and such that repeating it whole broadcasts all but its last `axes` to `batch`."""
+    own = stack.shape[:-axes]
     if own and own != batch and not _repeats(own, batch):
-        matrices = matrices.expand(*batch, -1, -1)
-    return matrices.contiguous()
+        stack = stack.expand(*batch, *[-1] * axes)
+    return stack.contiguous()
 
 
 def _repeats(own: Sequence[int], batch: Sequence[int]) -> bool:

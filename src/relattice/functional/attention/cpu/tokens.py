@@ -59,54 +59,49 @@ def tokens_on_cpu(
     formula: Callable[..., Tensor],
     fill: bool = False,
 ) -> Float[Tensor, "*batch out_cells dim"] | None:
-    """None if the kernel cannot take these.
+    """None if the kernel cannot take these, as when a token is outside the vocabulary.
 
     `formula` takes the arguments before it, and computes the same by PyTorch's operations, for
     derivatives beyond the kernel's. `fill` is for `token_shares`, whose `values` are constant.
     """
-    cells = [tokens] if queries is tokens else [tokens, queries]
     if not (
         isinstance(mask, LatticeMask | MaskSum)
         and scores.dtype is values.dtype is torch.float32
-        and is_plain(scores, values, *cells, *([] if valid is None else [valid]))
-        and all((*batch, *values.shape, tokens.shape[-1], queries.shape[-1]))
-        and all(_are_tokens(each, values.shape[0]) for each in cells)
+        and tokens.dtype in INTEGERS
+        and queries.dtype in INTEGERS
+        and is_plain(scores, values, tokens, None if queries is tokens else queries, valid)
     ):
         return None
+    samples, (vocab, dim), out_cells = math.prod(batch), values.shape, queries.shape[-1]
     rows, columns, terms = in_one_stack(mask)
-    if not is_plain(rows, columns):
+    if not (samples * vocab * dim * out_cells * tokens.shape[-1] and is_plain(rows, columns)):
         return None
-    samples, (vocab, dim) = math.prod(batch), values.shape
     each = math.prod(terms.axis) * max(terms.source) + dim + SOFTMAX_WORK
-    threads = min(samples, threads_for(samples * queries.shape[-1] * vocab * each, LEAST_WORK))
+    threads = min(samples, threads_for(samples * out_cells * vocab * each, LEAST_WORK))
     plan = Plan(batch, (rows.shape[-2], columns.shape[-2]), terms, fill, threads, formula)
-    operands = as_dtype(tokens, torch.long), as_dtype(queries, torch.long), valid, scores, values
-    run = _Attention.apply if torch.is_grad_enabled() else _forward
-    return run(plan, *operands, rows, columns)
-
-
-def _are_tokens(tokens: Tensor, vocab: int) -> bool:
-    if tokens.dtype not in INTEGERS:
-        return False
-    least, most = tokens.aminmax()
-    return least.item() >= 0 and most.item() < vocab
+    keys = repeating(as_dtype(tokens, torch.long), batch, 1)
+    asking = keys if queries is tokens else repeating(as_dtype(queries, torch.long), batch, 1)
+    cells = keys, asking, None if valid is None else repeating(valid, batch, 1)
+    output, inputs = values.new_empty(*batch, out_cells, dim), (scores, values, rows, columns)
+    if not _launch(plan, output, *cells, *_for_kernel(plan, *inputs), None, None, None, None):
+        return None
+    return _Attention.apply((plan, output), *cells, *inputs) if torch.is_grad_enabled() else output
 
 
 class _Attention(torch.autograd.Function):
-    """The backward pass needs nothing but the inputs."""
+    """Gives an output its backward pass, which needs nothing but the inputs."""
 
     @staticmethod
-    def forward(ctx: Any, plan: Plan, *operands: Any) -> Tensor:
-        ctx.plan = plan
+    def forward(ctx: Any, made: tuple[Plan, Tensor], *operands: Any) -> Tensor:
+        ctx.plan, output = made
         ctx.save_for_backward(*operands)
-        return _forward(plan, *operands)
+        return output
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        plan, operands = ctx.plan, ctx.saved_tensors
-        inputs = operands[3:]
+        plan, (tokens, queries, valid, *inputs) = ctx.plan, ctx.saved_tensors
         if torch.is_grad_enabled() or not is_plain(gradient, *inputs):
-            formula = partial(_formula, plan, operands[:3])
+            formula = partial(_formula, plan, (tokens, queries, valid))
             return *[None] * 4, *formula_gradients(formula, inputs, gradient)
         scores, values, rows, columns = given = _for_kernel(plan, *inputs)
         found = (
@@ -115,41 +110,32 @@ class _Attention(torch.autograd.Function):
             sums_for(rows, plan.batch + plan.terms.axis, plan.threads),
             sums_for(columns, plan.batch + plan.terms.axis, plan.threads),
         )
-        _launch(plan, gradient.contiguous(), *operands[:3], *given, *found)
+        # Hooks on saved tensors may give them back with other strides.
+        cells = (
+            tokens.contiguous(),
+            queries.contiguous(),
+            valid if valid is None else valid.contiguous(),
+        )
+        _launch(plan, gradient.contiguous(), *cells, *given, *found)
         return None, None, None, None, *found
 
 
-def _forward(plan: Plan, *operands: Any) -> Tensor:
-    tokens, queries, valid, *inputs = operands
-    output = inputs[1].new_empty(*plan.batch, queries.shape[-1], inputs[1].shape[1])
-    _launch(plan, output, tokens, queries, valid, *_for_kernel(plan, *inputs), *[None] * 4)
-    return output
-
-
-def _for_kernel(plan: Plan, *inputs: Tensor) -> tuple[Tensor, ...]:
-    (scores, values, rows, columns), terms = inputs, plan.batch + plan.terms.axis
+def _for_kernel(
+    plan: Plan, scores: Tensor, values: Tensor, rows: Tensor, columns: Tensor
+) -> tuple[Tensor, ...]:
+    terms = plan.batch + plan.terms.axis
     factors = repeating(rows, terms), repeating(columns, terms)
     return repeating(scores, plan.batch), values.contiguous(), *factors
 
 
-def _launch(plan: Plan, output: Tensor, *tensors: Any) -> None:
-    tokens, queries, valid, scores, *others = tensors
-    (height, width), (axis, plain, source), vocab = plan.shape, plan.terms, scores.shape[-1]
-    terms, side = math.prod(axis), max(source)
+def _launch(plan: Plan, *tensors: Any) -> bool:
+    (height, width), (axis, plain, source), scores = plan.shape, plan.terms, tensors[4]
+    terms, side, vocab = math.prod(axis), max(source), scores.shape[-1]
     # After the softmax's rows come the mass, each term's moved planes, and one term's columns.
     lines = SOFTMAX_ROWS + height + terms * side + -(-side // vocab)
-    room = output.new_empty(plan.threads, lines, vocab * whole_lanes(width))
-    grids = (
-        _as_grids(tokens, source, plan.batch),
-        _as_grids(queries, plan.shape, plan.batch),
-        None if valid is None else _as_grids(valid, source, plan.batch),
-    )
-    tensors = sizes(terms, plain), room, output, *grids, scores, *others
-    launch(compiled("attention.cpu.tokens_loops", "attend"), plan.threads, plan.fill, *tensors)
-
-
-def _as_grids(cells: Tensor, shape: Shape, batch: tuple[int, ...]) -> Tensor:
-    return repeating(cells.view(*cells.shape[:-1], *shape), batch)
+    room = scores.new_empty(plan.threads, lines, vocab * whole_lanes(width))
+    given = sizes(terms, plain, *source, height, width), room, *tensors
+    return launch(compiled("attention.cpu.tokens_loops", "attend"), plan.threads, plan.fill, *given)
 
 
 def _formula(plan: Plan, cells: Sequence[Any], *inputs: Tensor) -> Tensor:

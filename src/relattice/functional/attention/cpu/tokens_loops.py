@@ -19,8 +19,8 @@ from relattice.functional.attention.cpu.softmax_loops import (
 )
 from relattice.functional.attention.cpu.tokens import SOFTMAX_ROWS
 from relattice.functional.cpu.arithmetic import filled
-from relattice.functional.cpu.compiling import flags, kernel, part, share, tensor
-from relattice.functional.cpu.lanes import load, store, zeros
+from relattice.functional.cpu.compiling import flags, give_up, kernel, part, share, tensor
+from relattice.functional.cpu.lanes import load, prefetch, store, zeros
 from relattice.functional.cpu.launch import LANES
 from relattice.functional.cpu.product import multiply
 
@@ -36,16 +36,16 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
     """Forward, or backward if there is a place for gradients."""
     outputs, values = tensor(arguments, OUTPUT), tensor(arguments, VALUES)[0]
     to_scores, to_values = tensor(arguments, TO_SCORES), tensor(arguments, TO_VALUES)
-    all_queries, room = tensor(arguments, QUERIES, np.int64), tensor(arguments, ROOM)[first_thread]
-    all_scores, (_, height, width), vocab = (
-        tensor(arguments, SCORES),
-        all_queries.shape,
-        len(values),
-    )
+    sizes, room = tensor(arguments, SIZES, np.int64)[0, 0], tensor(arguments, ROOM)[first_thread]
+    all_scores, height, width, vocab = tensor(arguments, SCORES), sizes[4], sizes[5], len(values)
+    all_queries = _grids(tensor(arguments, QUERIES, np.int64), height, width)
     lines = room.reshape(len(room), vocab, room.shape[1] // vocab)
     powers, weights, gradient, to_share = lines[0], lines[1], lines[2], lines[3]
     mass, spare = room[SOFTMAX_ROWS : SOFTMAX_ROWS + height], room[SOFTMAX_ROWS + height :]
     backward, fill = len(to_scores) > 0, flags(arguments)
+    for number in TOKENS, QUERIES:
+        if not backward and not _are_tokens(tensor(arguments, number, np.int64).reshape(-1), vocab):
+            give_up(arguments)
 
     for sample in share(first_thread, last_thread, arguments, len(outputs)):
         queries, scores = repeated(all_queries, sample), repeated(all_scores, sample)
@@ -58,6 +58,8 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
                 lines[SOFTMAX_ROWS + row],
             )
             for cell in range(width):
+                for column in range(0, output.shape[1], LANES):
+                    prefetch(output, cell, column)
                 query = _within(queries[row, cell], vocab)
                 for token in range(vocab):
                     score = scores[query, token]
@@ -93,10 +95,11 @@ def _move_planes(
 
     Each term's planes, moved by its columns alone, stay in `spare` for the backward pass.
     """
-    tokens, valid = tensor(arguments, TOKENS, np.int64), tensor(arguments, VALID, np.bool_)
     all_rows, all_columns = tensor(arguments, ROWS), tensor(arguments, COLUMNS)
     sizes = tensor(arguments, SIZES, np.int64)[0, 0]
     terms, plain = sizes[0], sizes[1]
+    tokens = _grids(tensor(arguments, TOKENS, np.int64), sizes[2], sizes[3])
+    valid = _grids(tensor(arguments, VALID, np.bool_), sizes[2], sizes[3])
     vocab, side = tensor(arguments, VALUES).shape[1], max(tokens.shape[1:])
     padded = mass.shape[1] // vocab
     across = spare[terms * side :].reshape(-1, padded)[:side]
@@ -163,8 +166,21 @@ def _total(mass: Array, lane: int) -> Any:
 
 
 @part
+def _grids(cells: Array, height: int, width: int) -> Array:
+    return cells.reshape(cells.size // (height * width), height, width)
+
+
+@part
+def _are_tokens(tokens: Array, vocab: int) -> bool:
+    found = True
+    for place in range(len(tokens)):
+        found &= np.uint64(tokens[place]) < np.uint64(vocab)
+    return found
+
+
+@part
 def _within(token: int, vocab: int) -> int:
-    """Tokens were checked, but memory must be safe even if they have been changed since."""
+    """Memory must be safe whatever a tensor holds."""
     return min(max(token, 0), vocab - 1)
 
 
