@@ -19,6 +19,11 @@ def is_transformed() -> bool:
     return torch._C._are_functorch_transforms_active() or is_forward_mode()
 
 
+def is_batched(gradient: Tensor) -> bool:
+    """True for several gradients at once: under `vmap`, `vectorize=True` or `is_grads_batched`."""
+    return is_transformed() or torch._C._functorch.is_legacy_batchedtensor(gradient)
+
+
 def is_forward_mode() -> bool:
     """True under `jvp`, `jacfwd` and `forward_ad.dual_level`."""
     return forward_ad._current_level >= 0

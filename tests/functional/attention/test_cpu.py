@@ -120,10 +120,12 @@ OPS = {
 def test_derivatives_beyond_the_kernels(name):
     def derivatives(x, along):
         second = hvp(lambda x: OPS[name](x).sin().sum(), x, along)[1]
-        return second.double(), jacobian(OPS[name], x, vectorize=x.dtype is torch.float32).double()
+        return second.double(), jacobian(OPS[name], x, vectorize=True).double()
 
     inputs = torch.randn(2, 6, 3)
-    assert_close(derivatives(*inputs), derivatives(*inputs.double()), atol=1e-4, rtol=1e-4)
+    exact = derivatives(*inputs.double())
+    assert_close(derivatives(*inputs), exact, atol=1e-4, rtol=1e-4)
+    assert_close(exact[1], jacobian(OPS[name], inputs[0].double()))
 
 
 @pytest.mark.parametrize("experts", [EXPERTS, EXPERTS[:1]])

@@ -6,6 +6,7 @@ from relattice.functional import masked_attention, token_attention, token_attent
 from relattice.lattice import DIHEDRAL, IndexMap, LatticeMask, Upscale
 
 both = pytest.mark.parametrize("op", [token_attention, token_attention_reference])
+SOFT = LatticeMask(torch.ones(1, 1), torch.ones(2, 2))
 
 
 @both
@@ -44,6 +45,8 @@ def test_hard_heads_onto_a_larger_lattice_need_no_queries_and_export(op):
     [
         {"tokens": torch.tensor([0, 3])},
         {"tokens": torch.tensor([0, -1]), "mask": Upscale(1, 2).index_map((2,))},
+        {"tokens": torch.tensor([0, 3]), "query_tokens": torch.tensor([0, 1]), "mask": SOFT},
+        {"query_tokens": torch.tensor([0, -1]), "mask": SOFT},
         {"tokens": torch.zeros(2)},
         {"tokens": torch.tensor([0, 1, 2])},
         {"scores": torch.zeros(3, 2)},

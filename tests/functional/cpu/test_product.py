@@ -2,9 +2,11 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from relattice.functional.cpu.product import DEPTH, multiply
+from relattice.functional.cpu.product import DEPTH, multiply_piece
 
-SIZES = st.integers(1, 40)
+# Past `FEW_ROWS`, and past two of the widest panels.
+SIZES = st.integers(1, 140)
+DEEP = st.integers(DEPTH - 1, DEPTH + 5)
 MARGIN = 3
 
 
@@ -14,8 +16,8 @@ def among_nan(values):
 
 
 @settings(max_examples=100)
-@given(SIZES, SIZES | st.integers(DEPTH - 1, DEPTH + 5), SIZES, *[st.booleans()] * 3)
-def test_any_sizes_and_layouts(rows, inner, columns, turn_left, turn_right, add):
+@given(SIZES, SIZES | DEEP, SIZES, *[st.booleans()] * 3, st.integers(1, 4))
+def test_any_sizes_and_layouts(rows, inner, columns, turn_left, turn_right, add, pieces):
     random, inside = np.random.default_rng(0), (slice(MARGIN, -MARGIN),) * 2
     left, right, before = (
         random.integers(-9, 9, shape)
@@ -26,5 +28,6 @@ def test_any_sizes_and_layouts(rows, inner, columns, turn_left, turn_right, add)
         for each, turned in [(left, turn_left), (right, turn_right)]
     ]
     out = among_nan(before)
-    multiply(*factors, out[inside], add)
+    for piece in range(pieces):
+        multiply_piece(*factors, out[inside], add, (piece, pieces))
     np.testing.assert_array_equal(out, among_nan(left @ right + add * before))

@@ -29,7 +29,7 @@ def test_first_and_second_derivatives(hand_written, symbol_batch, causal):
     queries, keys, symbols = inputs = operands(symbol_batch)
     op = partial(propagate, causal=causal)
     torch.testing.assert_close(op(*inputs), edges(queries, keys, causal) @ symbols)
-    assert torch.autograd.gradcheck(op, inputs, fast_mode=True)
+    assert torch.autograd.gradcheck(op, inputs, fast_mode=True, check_batched_grad=True)
     assert torch.autograd.gradgradcheck(op, inputs, fast_mode=True)
 
 

@@ -12,7 +12,10 @@ from relattice.lattice.factored import StackedSum
 from relattice.lattice.mask import as_dtype
 
 # Up to so many values, a `gather` of each takes less time than numbering their rows.
-MAX_GATHERED = 2**13
+MAX_GATHERED = 2**12
+# Up to so many rows, `embedding` has the faster backward pass. That of `index_select` wakes all
+# threads for however few.
+MAX_EMBEDDED = 700
 
 
 def mask_shape(mask: Mask | Tensor) -> tuple[int, ...]:
@@ -80,28 +83,30 @@ def gather_cells(
 ) -> Float[Tensor, "*batch out_cells dim"]:
     """Attention under a hard mask. A softmax over one cell is 1, so this is a copy.
 
-    The rows of all samples are numbered in one run. Whole rows then move by `index_select`, many
-    times faster than an element-wise `gather`.
+    The rows of all samples are numbered in one run. Whole rows then move many times faster than
+    by an element-wise `gather`.
     """
     (*own, cells, dim), index = values.shape, mask.index
-    shape = *batch, index.shape[-2] * index.shape[-1], dim
-    if valid is not None or not _reads_only_cells(index, cells):
+    shape, readable = (*batch, index.shape[-2] * index.shape[-1], dim), is_readable(index)
+    if valid is not None or not (readable and _reads_only_cells(index, cells)):
         # After a row of zeros, for "nothing".
         table = torch.cat([values.new_zeros(1, dim), values.flatten(0, -2)])
         numbers = torch.arange(1, table.shape[0], device=values.device).view(*own, cells)
-        chosen = mask.gather(numbers if valid is None else numbers * valid).expand(*shape[:-1])
+        chosen = mask.gather(numbers if valid is None else numbers * valid)
     elif math.prod(shape) <= MAX_GATHERED and tuple(own) == batch:
         chosen = as_dtype(index, torch.long).reshape(*index.shape[:-2], shape[-2], 1)
         return values.gather(-2, chosen.expand(*shape))
     else:
         table = values.flatten(0, -2)
-        starts = torch.arange(0, table.shape[0], cells, device="cpu").view(*own, 1, 1)
-        chosen = (starts + index).expand(*batch, -1, -1)
-    return table.index_select(0, chosen.flatten()).view(*shape)
+        starts = torch.arange(0, table.shape[0], cells, device="cpu").view(*own, 1)
+        chosen = starts + index.flatten(-2)
+    if readable and chosen.shape == shape[:-1] and chosen.numel() <= MAX_EMBEDDED:
+        return torch.embedding(table, chosen)
+    return table.index_select(0, chosen.expand(*shape[:-1]).flatten()).view(*shape)
 
 
 def _reads_only_cells(index: Tensor, cells: int) -> bool:
-    if not (is_readable(index) and index.numel()):
+    if not index.numel():
         return False
     least, most = index.aminmax()
     return least.item() >= 0 and most.item() < cells

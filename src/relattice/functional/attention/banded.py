@@ -20,9 +20,10 @@ from relattice.functional.attention.softmax import (
     masked_softmax,
     safe_divisor,
 )
+from relattice.functional.cpu.launch import formula_gradients
 from relattice.functional.modes import (
     backward_in_full_precision,
-    differentiable_gradients,
+    is_batched,
     is_exporting,
     is_traced,
 )
@@ -108,9 +109,9 @@ class _BandedAttention(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         """No logarithm is involved, so a mask entry that is exactly zero keeps its gradient."""
         output, total, stored, labels, source, q, k, v, *factors = ctx.saved_tensors
-        if torch.is_grad_enabled():
+        if torch.is_grad_enabled() or is_batched(gradient):
             formula = partial(_whole, ctx.batch, labels, source)
-            return *[None] * 5, *differentiable_gradients(formula, [q, k, v, *factors], gradient)
+            return *[None] * 5, *formula_gradients(formula, [q, k, v, *factors], gradient)
         memory = q.new_empty(2, _pairs(q, k, ctx.bands[0][1])) if stored is None else stored
         gradient = gradient / total
         mean = (gradient * output).sum(-1, keepdim=True)

@@ -65,8 +65,8 @@ def _put(builder: Any, sums: list[list[Any]], in_out: Any, row: Any, column: Any
     for step, totals in enumerate(sums):
         start, (below, left) = in_out(builder.add(row, number(step)), column)
         pointers = [builder.gep(start, [number(n * LANES)]) for n in range(len(totals))]
-        *whole, _ = [None] * len(totals)
-        counts = [*whole, builder.sub(left, number(len(whole) * LANES))]
+        whole = len(totals) - 1
+        counts = [*[None] * whole, builder.sub(left, number(whole * LANES))]
         places = list(zip(totals, pointers, counts, strict=True))
         with builder.if_then(builder.icmp_signed(">", below, number(0))):
             with builder.if_then(add):

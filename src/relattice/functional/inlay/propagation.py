@@ -102,7 +102,8 @@ class _Propagation(torch.autograd.Function):
         for_queries = for_keys = for_symbols = None
         for index, rows in enumerate(tile_rows(queries)):
             weights = stored[index] if reuse else _tile(queries, keys, ctx.causal, rows)
-            incoming = gradient[:, :, rows].contiguous()
+            # Not by a slice, which batched gradients refuse if it takes all.
+            incoming = gradient.narrow(2, rows.start, weights.shape[2]).contiguous()
             for_scores = torch.ops.aten.tanh_backward(_mix(incoming, symbols.mT), weights)
             for_scores = _cut_edges(for_scores, ctx.causal, rows.start)
             for_queries = place(for_queries, _product(for_scores, keys), rows, keys.shape[2])
@@ -150,7 +151,8 @@ def _mix(weights: Tensor, symbols: Tensor) -> Tensor:
 
 def _stack_rows(rows: Tensor, symbols: Tensor) -> Tensor:
     """Make one tall matrix of the whole batch if it shares its symbols."""
-    return rows.flatten(1, 2)[:, None] if symbols.shape[1] == 1 else rows
+    heads, batch, objects, columns = rows.shape
+    return rows.reshape(heads, 1, batch * objects, columns) if symbols.shape[1] == 1 else rows
 
 
 def _product(left: Tensor, right: Tensor) -> Tensor:

@@ -59,7 +59,7 @@ def _join(factors: list[Tensor]) -> Tensor:
 
 
 def repeating(stack: Tensor, batch: tuple[int, ...], axes: int = 2) -> Tensor:
-    """Contiguous, and such that repeating it whole broadcasts all but its last `axes` to `batch`."""
+    """Contiguous, and such that repeating it broadcasts all but its last `axes` to `batch`."""
     own = stack.shape[:-axes]
     if own and own != batch and not _repeats(own, batch):
         stack = stack.expand(*batch, *[-1] * axes)

@@ -58,6 +58,7 @@ def attend(first_thread: int, last_thread: int, arguments: Any) -> None:
                 lines[SOFTMAX_ROWS + row],
             )
             for cell in range(width):
+                # The products would wait for memory, which can work while the softmax does.
                 for column in range(0, output.shape[1], LANES):
                     prefetch(output, cell, column)
                 query = _within(queries[row, cell], vocab)
