@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-from numba import config, types
+from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
+from numba.core.registry import cpu_target
 
 from relattice.functional.cpu.arithmetic import FUSED
 from relattice.functional.cpu.compiling import intrinsic
@@ -13,7 +13,7 @@ from relattice.functional.cpu.lanes import VECTOR, locate, read, splat, write
 from relattice.functional.cpu.launch import LANES
 
 # What numba compiles for, and keys its stored kernels by.
-FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_, _, FEATURES = cpu_target.target_context.codegen().magic_tuple()
 # The sums take 12 of AVX2's 16 registers, or 24 of AVX-512's 32.
 TILE_ROWS = 6
 TILE_VECTORS = 4 if "+avx512f" in FEATURES else 1

@@ -175,7 +175,7 @@ def _grids(cells: Array, height: int, width: int) -> Array:
 def _are_tokens(tokens: Array, vocab: int) -> bool:
     found = True
     for place in range(len(tokens)):
-        found &= np.uint64(tokens[place]) < np.uint64(vocab)
+        found &= (tokens[place] >= 0) & (tokens[place] < vocab)
     return found
 
 
