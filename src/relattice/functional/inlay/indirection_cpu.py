@@ -1,4 +1,4 @@
-"""`indirection` by the CPU kernel: when that pays, the memory it needs, and its gradients."""
+"""`indirection` by the CPU kernel: how threads share it, its memory, and its gradients."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,6 +21,8 @@ from relattice.functional.cpu.launch import (
 LEAST_WORK = 2**20
 # Reading the weights from memory takes as long as multiplying so many rows by them.
 READING_ROWS = 8
+# Starting on a sample's edges takes a head as long as so many multiplications.
+SAMPLE_WORK = 2**12
 # Threads that write fewer floats than this side by side take cache lines from each other.
 LEAST_RUN = 64
 # Threads take whole heads, or whole samples, unless they would then be idle for more than this.
@@ -51,8 +53,8 @@ def plan_for_cpu(x: Tensor, query: Tensor, key: Tensor, symbols: Tensor) -> Plan
     if not (single and heads * features == dim and size and width):
         return None
     rows = size // dim
-    work = (rows + READING_ROWS) * features * width + rows * objects * whole_lanes(features)
-    threads = threads_for(heads * work, LEAST_WORK)
+    edges = rows * objects * whole_lanes(features) + rows // objects * SAMPLE_WORK
+    threads = threads_for(heads * ((rows + READING_ROWS) * features * width + edges), LEAST_WORK)
     crowded = threads > 1 and dim < threads * LEAST_RUN <= rows
     staged = crowded or not _divide_well(heads, threads)
     return Plan(threads, staged, rows, features * (width + rows) < 2 * rows * width)
