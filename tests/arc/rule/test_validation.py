@@ -17,7 +17,8 @@ from relattice.arc.parts.base import FAMILIES, Frame, Head, Measure
 from relattice.arc.rule.program import Plan
 from relattice.arc.rule.storage import ABSTRACT, decode, encode
 from relattice.arc.scene.steps import Choice, Step
-from relattice.arc.search.nodes import roots
+from relattice.arc.search.backgrounds import likely_backgrounds
+from relattice.arc.search.nodes import root
 from relattice.lattice import Dihedral
 
 STORED = Path(__file__).with_name("rule_format_1.json")
@@ -97,10 +98,10 @@ def test_every_part_that_the_solver_proposes_can_be_loaded(training):
     parts = {
         part
         for task in list(training.values())[::16]
-        for root in roots(task.pairs)
-        for kind in (Frame, Head, Measure)[: 3 if root.demos.sized else 1]
+        for demos in (root(task.pairs, each).demos for each in likely_backgrounds(task.pairs))
+        for kind in (Frame, Head, Measure)[: 3 if demos.sized else 1]
         for family in families(kind)
-        for part in family.propose(root.demos)
+        for part in family.propose(demos)
     }
     for part in {*parts, *(part.turned() for part in parts)}:
         assert decode(json.loads(json.dumps(encode(part))), type(part)) == part

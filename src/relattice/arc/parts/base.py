@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from math import log2
-from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform, get_type_hints
 
 from relattice.arc.grids import COLOURS, MAX_SIDE, Grid
 from relattice.arc.scene.demonstrations import Demonstrations
@@ -20,6 +20,8 @@ FAMILIES: dict[str, type["Part"]] = {}
 """Every kind of part by class name, which is how a saved rule refers to it."""
 ABSTRACT: set[type["Part"]] = set()
 """The kinds that only group other families, and so cannot be in a rule."""
+
+field_types = cache(partial(get_type_hints, include_extras=True))
 
 
 class _Reusing(type):
@@ -82,11 +84,13 @@ class Part(metaclass=_Reusing):
     def validate(self) -> None:
         """Called on loading. Raise ValueError for fields that are each valid and yet disagree."""
 
+    @property
+    def families(self) -> frozenset[type["Part"]]:
+        """Its own, and those of all the parts inside it."""
+        return _families(self)
+
     def uses(self, families: Set[type["Part"]]) -> bool:
-        """Whether this part, or any inside it, is of one of these families."""
-        fields = (field if isinstance(field, tuple) else [field] for field in vars(self).values())
-        inner = (part for field in fields for part in field if isinstance(part, Part))
-        return type(self) in families or any(part.uses(families) for part in inner)
+        return not self.families.isdisjoint(families)
 
     def turned(self) -> Self:
         """The part that does the same job once the grid has made a quarter turn."""
@@ -171,6 +175,13 @@ framed = memoized(draw)
 @lru_cache(maxsize=2**15)
 def _bits(part: Part) -> float:
     return part.BITS + sum(_field_bits(name, field) for name, field in vars(part).items())
+
+
+@lru_cache(maxsize=2**15)
+def _families(part: Part) -> frozenset[type[Part]]:
+    fields = (field if isinstance(field, tuple) else [field] for field in vars(part).values())
+    inner = (each.families for field in fields for each in field if isinstance(each, Part))
+    return frozenset([type(part)]).union(*inner)
 
 
 def _field_bits(name: str, field: Any) -> float:

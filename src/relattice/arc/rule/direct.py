@@ -2,12 +2,15 @@
 hundreds of programs on small grids, is spared building a module for each. In the search, only
 a layer without a frame repeats."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from relattice.arc.grids import NO_COLOUR, Grid
 from relattice.arc.parts.base import Head, Measure, framed, measure, see
 from relattice.arc.parts.frames.crop import Same
 from relattice.arc.rule.program import Condition, Plan, Program, Relation
+from relattice.arc.scene.motions import turned
 from relattice.arc.scene.scene import (
     NOWHERE,
     Flags,
@@ -22,6 +25,10 @@ from relattice.arc.scene.scene import (
 def predict(program: Program, grid: Grid) -> Grid | None:
     """None where the program does not apply."""
     background = background_of(grid, program.background)
+    if program.pose:
+        action = program.action(grid, background)
+        output = predict(replace(program, pose=None), turned(action, grid))
+        return None if output is None else turned(action.inverse(), output)
     for plan in program.plans:
         if (output := _apply(scene_of(grid, background), plan)) is None:
             return None
@@ -51,7 +58,7 @@ def _once(canvas: Scene, plan: Plan) -> Grid:
     scene = canvas.source
     default = _read(canvas, plan.default)
     output = np.where(default == NO_COLOUR, canvas.everywhere(scene.background), default)
-    for clause in reversed([turned for each in plan.clauses for turned in each.orbit()]):
+    for clause in reversed([tied for each in plan.clauses for tied in each.orbit()]):
         paint = _read(canvas, clause.paint)
         fires = paint != NO_COLOUR
         for condition in clause.conditions:

@@ -7,6 +7,7 @@ from relattice.arc.parts.base import Head, Measure, Painter
 from relattice.arc.parts.frames.crop import Same
 from relattice.arc.parts.heads.actions import Here
 from relattice.arc.parts.objects.arrangement import Arrangement
+from relattice.arc.parts.poses import Pose
 from relattice.arc.rule.program import Clause, Condition, Paint, Plan, Program, Relation
 from relattice.arc.rule.sentences import sentences
 
@@ -27,6 +28,9 @@ def explain(program: Program, confidence: float = 0.0) -> str:
         and sum(map(_choices, program.plans)) >= CONTRIVED_CHOICES
     ):
         lines.insert(0, "Only a contrived rule fits the examples, so it is probably wrong.")
+    if pose := program.pose:
+        turn = f"turn or mirror the grid {pose}" if isinstance(pose, Pose) else f"apply '{pose}'"
+        lines.append(f"First {turn}, and undo that at the end.")
     for number, plan in enumerate(program.plans, 1):
         first, *rest = _plan(plan)
         lead = f"{number}. " if len(program.plans) > 1 else ""

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from relattice.arc.grids import COLOUR_COUNT, MAX_SIDE, NO_COLOUR
+from relattice.arc.grids import COLOUR_COUNT, MAX_SIDE, NO_COLOUR, Grid
 from relattice.arc.parts.base import Head, Measure, attend, framed, measure
 from relattice.arc.rule.program import Plan
 from relattice.arc.rule.readout import Readout
@@ -15,6 +15,12 @@ from relattice.lattice import IndexMap
 
 class RuleDoesNotApply(ValueError):
     """The grid lacks something that the rule is anchored to."""
+
+
+def cells_of(grid: Tensor) -> Grid:
+    """While exporting there are no values, and the parts that can be exported need none."""
+    blind = torch.compiler.is_exporting()
+    return np.zeros(tuple(grid.shape), np.int64) if blind else grid.cpu().numpy()
 
 
 class Layer(nn.Module):
@@ -47,10 +53,7 @@ class Layer(nn.Module):
         return output
 
     def canvas(self, grid: Tensor, background: int) -> Scene:
-        # While exporting there are no values, and the parts that can be exported need none.
-        blind = torch.compiler.is_exporting()
-        cells = np.zeros(tuple(grid.shape), np.int64) if blind else grid.cpu().numpy()
-        source = scene_of(cells, background)
+        source = scene_of(cells_of(grid), background)
         canvas = framed(source, self.plan.frame)
         if canvas is None:
             raise RuleDoesNotApply(

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 from torch import nn
 
-from relattice.arc.grids import Colour
+from relattice.arc.grids import Colour, Grid
 from relattice.arc.parts.base import Frame, Head, Measure, Painter, Part
 from relattice.arc.parts.frames.crop import Same
 from relattice.arc.parts.heads.actions import Here
 from relattice.arc.parts.measures.tables import check_reading
+from relattice.arc.parts.poses import Pose
+from relattice.arc.scene.scene import scene_of
 from relattice.arc.scene.steps import Choice
+from relattice.lattice import IDENTITY, Dihedral
 
 QUARTER_TURNS = 4
 
@@ -98,6 +101,13 @@ class Program(Part):
     """None for each input's commonest colour."""
     flaws: tuple[Flaw, ...] = ()
     learned: Learned | None = None
+    pose: Pose | Dihedral | None = None
+    """The action that turns a grid before the layers. Their output is turned back."""
+
+    def action(self, grid: Grid, background: int) -> Dihedral:
+        if isinstance(self.pose, Pose):
+            return self.pose.action(scene_of(grid, background))
+        return self.pose or IDENTITY
 
     def validate(self) -> None:
         if not (self.plans or self.learned):

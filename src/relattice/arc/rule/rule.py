@@ -10,10 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from relattice.arc.grids import COLOUR_COUNT, MAX_SIDE, Grid, as_grid
+from relattice.arc.parts.poses import Pose
 from relattice.arc.rule.explanation import explain
-from relattice.arc.rule.layer import Layer
+from relattice.arc.rule.layer import Layer, cells_of
 from relattice.arc.rule.program import Program
 from relattice.arc.rule.storage import dumps, loads
+from relattice.arc.scene.motions import turned
 from relattice.arc.scene.scene import background_of
 from relattice.files import write_whole
 from relattice.lattice import expect_shape
@@ -47,12 +49,13 @@ class Rule(nn.Module):
             return torch.stack(outputs)
         if not torch.compiler.is_exporting():
             _check_grid(grids)
-        grid, background = grids.long(), self.program.background
-        if background is None:
-            background = background_of(grid.cpu().numpy(), None)
+        grid, cells = grids.long(), cells_of(grids.long())
+        background = background_of(cells, self.program.background)
+        action = self.program.action(cells, background)
+        grid = turned(action, grid) if self.program.pose else grid
         for layer in self.layers:
             grid = layer(grid, background)
-        return grid
+        return turned(action.inverse(), grid) if self.program.pose else grid
 
     def predict(self, grid: Any) -> Grid:
         """The forward pass on lists, an array or a tensor; raises `RuleDoesNotApply`."""
@@ -73,6 +76,7 @@ class Rule(nn.Module):
     def unexportable(self) -> list[str]:
         """The parts that `torch.export` cannot trace, because they analyse the grid's content."""
         parts = ["the background, as the commonest colour"] * (self.program.background is None)
+        parts += [f"the turn {self.program.pose}"] * isinstance(self.program.pose, Pose)
         for plan in self.program.plans:
             parts += [str(part) for part in (plan.frame, *plan.parts()) if not part.static]
             parts += ["repeating until nothing changes"] * plan.repeats

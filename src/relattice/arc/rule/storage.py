@@ -6,17 +6,16 @@ are, so the walk from part to part is ours.
 
 import json
 from dataclasses import fields
-from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import msgspec
 
 from relattice.arc.grids import MAX_SIDE
 from relattice.arc.parts import drawings, frames, heads, layouts, measures, objects, retired  # noqa: F401
-from relattice.arc.parts.base import ABSTRACT, FAMILIES, Part
+from relattice.arc.parts.base import ABSTRACT, FAMILIES, Part, field_types
 from relattice.arc.rule.migrations import FORMAT, from_format_1
 from relattice.arc.rule.program import Program
 from relattice.arc.scene.steps import Choice, Step
@@ -26,8 +25,6 @@ from relattice.lattice import Dihedral
 Number = Annotated[int, msgspec.Meta(ge=-(MAX_SIDE**2), le=MAX_SIDE**2)]
 """What a plain `int` may hold: nothing that is counted on a grid is larger."""
 Chance = Annotated[float, msgspec.Meta(ge=0, le=1)]
-
-_annotations = cache(partial(get_type_hints, include_extras=True))
 
 
 def dumps(program: Program, confidence: float) -> bytes:
@@ -98,7 +95,7 @@ def _step(data: Any, allowed: tuple[Step, ...] = ()) -> Step:
 def _build(family: Any, data: dict[str, Any]) -> Any:
     if family is Program and data.get("learned"):
         import_module("relattice.arc.gradient.rule")  # registers its parts
-    name, kinds = family.__name__, _annotations(family)
+    name, kinds = family.__name__, field_types(family)
     values = {key: value for key, value in data.items() if key != "type"}
     if unknown := values.keys() - {field.name for field in fields(family)}:
         raise ValueError(f"{name} has no field {min(unknown)!r:.40}")

@@ -1,14 +1,18 @@
 """Lattice actions as masks, anchored wherever the scene says."""
 
 from functools import cache, lru_cache, partial
+from typing import TypeVar
 
 import numpy as np
+from torch import Tensor
 
 from relattice.arc.scene.scene import NOWHERE, Flags, Index, Numbers, Scene, full
 from relattice.arc.scene.steps import Step
 from relattice.lattice import Action, Dihedral
 from relattice.lattice.moves import FillMode, fill_lines
 from relattice.lattice.shapes import Shape
+
+Array = TypeVar("Array", np.ndarray, Tensor)
 
 
 @lru_cache(maxsize=2**12)
@@ -17,6 +21,10 @@ def index_map(action: Action, shape: Shape) -> Index:
     rows, columns, transpose = action.sources(shape)
     blank, lines = Scene(np.zeros(shape, np.int64), 0), (np.array(rows), np.array(columns))
     return crossed(blank, *lines[::-1]).T.copy() if transpose else crossed(blank, *lines)
+
+
+def turned(action: Dihedral, grid: Array) -> Array:
+    return grid.ravel()[index_map(action, (grid.shape[0], grid.shape[1]))]
 
 
 @cache

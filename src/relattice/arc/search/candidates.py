@@ -8,9 +8,8 @@ from itertools import takewhile
 import numpy as np
 
 from relattice.arc.grids import Grid, Pair
-from relattice.arc.parts.frames.resize import Reorient
 from relattice.arc.rule.direct import predict
-from relattice.arc.rule.program import Flaw, Plan, Program
+from relattice.arc.rule.program import Flaw, Program
 from relattice.arc.rule.rule import Rule
 from relattice.arc.search.arranging import Draft
 from relattice.arc.search.beam import ListSearch
@@ -76,6 +75,11 @@ class Candidate:
         self.pool.budget.predicted(len(self.pool.inputs) * len(self.program.plans))
         return [predict(self.program, grid) for grid in self.pool.inputs]
 
+    @property
+    def outcome(self) -> bytes:
+        """Equal for rules that answer every test input alike."""
+        return b"".join(grid.tobytes() for grid in self.predictions if grid is not None)
+
     @cached_property
     def broken(self) -> list[int]:
         return [
@@ -112,12 +116,11 @@ class Candidate:
 
     @cached_property
     def plainest(self) -> Program:
-        """As far as that makes no difference on any input: without a turn at its start and end,
-        and with a fixed background if nothing else keeps the rule from being exported."""
+        """As far as that makes no difference on any input: without a pose, and with a
+        fixed background if nothing else keeps the rule from being exported."""
         program = self.program
-        match program.plans:
-            case (Plan(Reorient()), first, *rest, Plan(Reorient())):
-                program = self._if_alike(replace(program, plans=(first, *rest)), program)
+        if program.pose:
+            program = self._if_alike(replace(program, pose=None), program)
         fixed = replace(program, background=0)
         if program.background is not None or Rule(fixed).unexportable():
             return program
@@ -190,8 +193,7 @@ class CandidatePool:
                 self.outcomes.clear()
             self.least_cost = min(self.least_cost, candidate.cost)
         if bits < self.most_bits and len(self.outcomes) < 2:
-            grids = (grid.tobytes() for grid in candidate.predictions if grid is not None)
-            self.outcomes.add(b"".join(grids))
+            self.outcomes.add(candidate.outcome)
 
     def take_best(self) -> list[Candidate]:
         """Empties the pool: it and its members refer to each other, and they hold large tables."""

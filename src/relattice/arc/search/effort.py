@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from math import inf
 from typing import TypeVar
 
@@ -17,6 +18,14 @@ ORDINARY_CELLS = 4000
 """Tasks with more output cells than this get more work, in proportion."""
 LEAST_SCANNING = 25
 """Work that every table gets, since one that is made and not scanned is wasted."""
+
+
+class Change(Enum):
+    """What a retry may change about a task, other than turning all its grids alike."""
+
+    POSE = auto()
+    BACKGROUND = auto()
+    LEAVE_ONE_OUT = auto()
 
 
 @dataclass(frozen=True)
@@ -70,8 +79,10 @@ class Effort:
     """Tried in each."""
     leads: int = 12
     """Placements, each with an ink, for which the objects to act on are sought."""
-    retries: "tuple[tuple[Dihedral, Effort], ...]" = ()
-    """Further searches, each of the task in some orientation, made while the answer is unsure."""
+    mutated: int = 3
+    """Rules, of different families, whose mutants are tried."""
+    retries: "tuple[tuple[Change | Dihedral, Effort], ...]" = ()
+    """Further searches, of the task turned or changed, that are made while the answer is unsure."""
     costly_layers: int = 1
     """The first layers, those that only frame included, that may use costly families."""
     turns: bool = True
@@ -117,23 +128,25 @@ DEFAULT = Effort(
 )
 DEEP = replace(
     DEFAULT,
-    work=1300,
-    lists=4,
-    overlays=4,
-    slack=8,
-    arrangements=4,
+    work=3600,
+    frames=3,
+    lists=5,
+    overlays=5,
+    slack=20,
+    arrangements=8,
     placements=6000,
     leads=24,
     costly_layers=2,
+    rivals=replace(FEW_RIVALS, defaults=12, parts=6, lists=16, rules=100),
 )
-RETRIES = (
+RETRIES: tuple[tuple[Change | Dihedral, Effort], ...] = (
     (Dihedral(transpose=True, flip_rows=True, flip_columns=True), DEEP),
-    (Dihedral(flip_columns=True), replace(DEFAULT, work=800, lists=4, overlays=4, slack=8)),
+    (Change.BACKGROUND, DEFAULT),
+    (Change.POSE, DEFAULT),
+    (Change.LEAVE_ONE_OUT, replace(DEFAULT, costly_layers=2)),
 )
-"""Between them they reverse both axes and swap them. More canvases and layers find more rules;
-wider beams, longer rules and a third frame found none."""
 EFFORTS = {
-    "low": replace(DEFAULT, work=55, arrangements=0, costly_layers=0),
+    "low": replace(DEFAULT, work=55, arrangements=0, costly_layers=0, mutated=0),
     "default": DEFAULT,
     "high": replace(DEFAULT, retries=RETRIES),
 }

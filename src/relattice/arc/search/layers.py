@@ -29,7 +29,8 @@ from relattice.arc.search.clauses import FLAW_BITS
 from relattice.arc.search.decision_lists import variants
 from relattice.arc.search.effort import Budget
 from relattice.arc.search.framings import Framing, dissimilarity, framings
-from relattice.arc.search.nodes import UNEXPLAINED_BITS, Node, PartialLayer, partial_layers, roots
+from relattice.arc.search.mutation import with_mutants
+from relattice.arc.search.nodes import UNEXPLAINED_BITS, Node, PartialLayer, partial_layers, root
 from relattice.arc.search.readings import Readings
 from relattice.arc.search.truth_table import TruthTable
 
@@ -45,7 +46,7 @@ LAST_PARTIAL_LAYER = 32
 GROWTH, DETOUR = 22, 7
 ARRANGING, ARRANGING_LATER = 12, 25
 
-REPEAT_BITS = 3.0
+REPEAT_BITS, SECOND_BACKGROUND_BITS = 3.0, 4.0
 MOST_GROWTH_BITS = 90.0
 LISTS_VARIED = 2
 ROUGH_ARRANGEMENTS, MOST_LEFT = 2, 0.6
@@ -66,18 +67,19 @@ class LayerSearch:
         self.arrangements = self.effort.arrangements
         self.pool = CandidatePool(pairs, inputs, budget)
 
-    def run(self) -> list[Candidate]:
-        for rank, root in enumerate(roots(self.pairs)):
-            sized = root.demos.sized
+    def run(self, backgrounds: list[int | None]) -> list[Candidate]:
+        for rank, background in enumerate(backgrounds):
+            node = root(self.pairs, background, rank * SECOND_BACKGROUND_BITS)
+            sized = node.demos.sized
             if sized:
-                self._push(rank * OTHER_BACKGROUND - 1, self._detour, root)
-                self._push(rank * OTHER_BACKGROUND, self._paint, root)
+                self._push(rank * OTHER_BACKGROUND - 1, self._detour, node)
+                self._push(rank * OTHER_BACKGROUND, self._paint, node)
             delay = sized * NEEDLESS_FRAME + rank * SIBLING
-            self._push(delay, self._reframe, root, self.framers, delay)
+            self._push(delay, self._reframe, node, self.framers, delay)
         while self.queue and self.queue[0][0] <= self.pool.most_bits and not self.budget.spent:
             heapq.heappop(self.queue)[2]()
         self.queue.clear()
-        return self.pool.take_best()
+        return with_mutants(self.pool.take_best(), self.effort.mutated)
 
     def _push(self, guess: float, job: Callable[..., None], node: Node, *more: object) -> None:
         work: Callable[[], None] = partial(job, node, *more)

@@ -22,10 +22,6 @@ from relattice.arc.search.effort import Effort
 from relattice.arc.search.framings import Framing
 from relattice.arc.search.truth_table import HERE, TruthTable
 
-BLACK = 0
-SECOND_BACKGROUND_BITS = 4.0
-BLACK_SHARE = 0.25
-"""Black is the likelier background from this share of the cells, commonest or not."""
 LAYER_BITS = 4.0
 FRAME_LAYER_BITS = 1.0
 UNEXPLAINED_BITS = 70.0
@@ -85,23 +81,10 @@ class Node:
             yield Program(swapped, self.background), bits + equivalent.bits - frame.bits
 
 
-def roots(pairs: list[Pair]) -> Iterator[Node]:
-    """An empty stack for each reading of the background, the likelier first."""
-    inputs, targets = [grid for grid, _ in pairs], [target for _, target in pairs]
-    commonest = {background_of(grid, None) for grid in inputs}
-    shares = [(grid == BLACK).mean() for grid in inputs]
-    readings: list[int | None] = [None, BLACK]
-    if commonest == {BLACK}:
-        readings = [BLACK]
-    elif (
-        (BLACK in commonest and all(shares))
-        or np.mean(shares) > BLACK_SHARE
-        or all(grid[0, 0] == grid[-1, -1] == grid[0, -1] == grid[-1, 0] == BLACK for grid in inputs)
-    ):
-        readings.reverse()
-    for rank, background in enumerate(readings):
-        scenes = [Scene(grid, background_of(grid, background)) for grid in inputs]
-        yield Node(Demonstrations(scenes, targets), background, rank * SECOND_BACKGROUND_BITS)
+def root(pairs: list[Pair], background: int | None, bits: float = 0) -> Node:
+    """An empty stack."""
+    scenes = [Scene(grid, background_of(grid, background)) for grid, _ in pairs]
+    return Node(Demonstrations(scenes, [target for _, target in pairs]), background, bits)
 
 
 @dataclass(frozen=True)

@@ -1,49 +1,102 @@
-"""Further searches of a task whose answer is in doubt: wider, deeper, and turned or mirrored.
+"""Further searches of a task whose answer is in doubt, each of the task seen in another way.
 
 A beam breaks ties by the order of its candidates, and some parts read a grid from its top left,
-so each orientation finds other rules. All of them vote together, which favours an answer that
-does not depend on the orientation.
+so each view finds other rules. Those that fit the task as given all vote together.
 """
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from relattice.arc.grids import Grid, Pair
-from relattice.arc.parts.frames.resize import Reorient
-from relattice.arc.rule.program import Plan, Program
-from relattice.arc.scene.motions import index_map
+from relattice.arc.parts.poses import Pose
+from relattice.arc.rule.program import Program
+from relattice.arc.scene.motions import turned
+from relattice.arc.scene.scene import background_of
+from relattice.arc.search.backgrounds import likely_backgrounds, unlikely_backgrounds
 from relattice.arc.search.candidates import Candidate, CandidatePool
 from relattice.arc.search.confidence import Confidence
-from relattice.arc.search.effort import Budget
+from relattice.arc.search.effort import Budget, Change, Effort
 from relattice.arc.search.layers import LayerSearch
+from relattice.arc.search.posing import telling_poses
 from relattice.arc.search.voting import vote
 from relattice.files import collector_paused
 from relattice.lattice import IDENTITY, Dihedral
 
-SURE = 0.7
-"""About nine in ten answers with this confidence are right, so more search has little to win."""
+SURE = 0.8
+"""Over nine in ten answers with this confidence are right, so more search has little to win."""
 TURNED_BITS = 0.5
 """Of two like rules, the one that needs no turn is shown."""
-MOST_RULES = 120
+POSED_BITS, OTHER_BACKGROUND_BITS = 4.0, 4.0
+MOST_POSES, MOST_BACKGROUNDS, MOST_LEFT_OUT = 2, 2, 4
+LEAST_KEPT = 2
+"""Examples. The rules of a single one seldom fit another."""
+MOST_RULES = 200
+MIRROR = Dihedral(flip_columns=True)
+
+
+@dataclass(frozen=True)
+class View:
+    """One way to put a task to the search."""
+
+    bits: float = 0
+    pose: Pose | Dihedral | None = None
+    background: int | None = None
+    """In place of the likely ones."""
+    left_out: int | None = None
+    """The number of an example that only checks the rules."""
 
 
 def search_until_sure(pairs: list[Pair], inputs: list[Grid], budget: Budget) -> list[Candidate]:
     """The rules of the effort's own search and of as many retries as it takes, best first."""
     with collector_paused():
-        rules = LayerSearch(pairs, inputs, budget).run()
+        rules = LayerSearch(pairs, inputs, budget).run(likely_backgrounds(pairs))
     pool = CandidatePool(pairs, inputs, budget)
-    for action, effort in budget.effort.retries:
-        if _sure(rules) or budget.late:
+    for change, effort in budget.effort.retries:
+        if budget.late or _sure(rules):
             break
-        own = Budget(effort, sum(output.size for _, output in pairs), budget.deadline)
-        turned = [(_turned(action, before), _turned(action, after)) for before, after in pairs]
-        found = search_until_sure(turned, [_turned(action, grid) for grid in inputs], own)
-        budget.timed_out |= own.timed_out
-        extra = TURNED_BITS * (action != IDENTITY)
-        more = [Candidate(_around(action, r.program), r.bits + extra, r.last, pool) for r in found]
-        distinct = {rule.program: rule for rule in (*more, *rules)}
-        shortest = sorted(distinct.values(), key=lambda rule: rule.bits)[:MOST_RULES]
-        rules = sorted(shortest, key=lambda rule: rule.cost)
+        for view in _views(change, pairs):
+            found = [] if budget.late else _search(view, effort, pool)
+            distinct = {rule.program: rule for rule in (*found, *rules)}
+            shortest = sorted(distinct.values(), key=lambda rule: rule.bits)[:MOST_RULES]
+            rules = sorted(shortest, key=lambda rule: rule.cost)
     return rules
+
+
+def _views(change: Change | Dihedral, pairs: list[Pair]) -> Iterator[View]:
+    match change:
+        case Dihedral():
+            yield View() if change == IDENTITY else View(TURNED_BITS, change)
+        case Change.POSE:
+            yield from (View(POSED_BITS, pose) for pose in telling_poses(pairs)[:MOST_POSES])
+        case Change.BACKGROUND:
+            for colour in unlikely_backgrounds(pairs)[:MOST_BACKGROUNDS]:
+                yield View(OTHER_BACKGROUND_BITS, background=colour)
+        case Change.LEAVE_ONE_OUT:  # every other one is mirrored too, for variety
+            for number in range(len(pairs) * (len(pairs) > LEAST_KEPT))[:MOST_LEFT_OUT]:
+                yield View(TURNED_BITS, None if number % 2 else MIRROR, left_out=number)
+
+
+def _search(view: View, effort: Effort, pool: CandidatePool) -> list[Candidate]:
+    """The rules are for the task as given."""
+    backgrounds = likely_backgrounds(pool.pairs) if view.background is None else [view.background]
+    if isinstance(view.pose, Pose):  # it turns a grid by what is foreground
+        backgrounds = backgrounds[:1]
+
+    def action(grid: Grid) -> Dihedral:
+        return Program((), None, pose=view.pose).action(grid, background_of(grid, backgrounds[0]))
+
+    kept = [pair for number, pair in enumerate(pool.pairs) if number != view.left_out]
+    pairs = [(turned(action(x), x), turned(action(x), y)) for x, y in kept]
+    inputs = [turned(action(grid), grid) for grid in pool.inputs]
+    budget = Budget(effort, sum(output.size for _, output in pairs), pool.budget.deadline)
+    with collector_paused():
+        found = LayerSearch(pairs, inputs, budget).run(backgrounds)
+    pool.budget.timed_out |= budget.timed_out
+    rules = [
+        Candidate(replace(rule.program, pose=view.pose), rule.bits + view.bits, rule.last, pool)
+        for rule in found
+    ]
+    return [rule for rule in rules if view.left_out is None or not rule.misses(view.left_out)]
 
 
 def _sure(rules: list[Candidate]) -> bool:
@@ -54,15 +107,3 @@ def _sure(rules: list[Candidate]) -> bool:
         return confidence.of_rule(rules[0]) >= SURE
     votes = (vote(rules, test, Candidate.price) for test in tests)
     return all(camps and confidence.of_answer(camps[0]) >= SURE for camps in votes)
-
-
-def _turned(action: Dihedral, grid: Grid) -> Grid:
-    return grid.ravel()[index_map(action, (grid.shape[0], grid.shape[1]))]
-
-
-def _around(action: Dihedral, program: Program) -> Program:
-    """The rule for the task as given: turn the grid, run `program`, and turn the result back."""
-    if action == IDENTITY:
-        return program
-    there, back = Plan(Reorient(action)), Plan(Reorient(action.inverse()))
-    return replace(program, plans=(there, *program.plans, back))

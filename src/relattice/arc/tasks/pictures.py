@@ -15,6 +15,7 @@ from relattice.arc.parts.heads.actions import Here
 from relattice.arc.parts.objects.arrangement import Arrangement
 from relattice.arc.rule.layer import Layer
 from relattice.arc.rule.rule import Rule
+from relattice.arc.scene.motions import turned
 from relattice.arc.scene.scene import background_of
 from relattice.arc.search.solution import Answer, Solution
 from relattice.arc.tasks.scoring import ATTEMPTS, verdict
@@ -70,7 +71,10 @@ def _drawable(text: str) -> str:
 
 def _workings(rule: Rule, grid: Grid) -> Iterator[Subplot]:
     """What each layer's frame, heads and measures make of the grid."""
-    state, background = torch.as_tensor(grid), background_of(grid, rule.program.background)
+    background = background_of(grid, rule.program.background)
+    state = torch.as_tensor(turned(rule.program.action(grid, background), grid))
+    if rule.program.pose:
+        yield Subplot("the grid, turned", state.numpy())
     for number, layer in enumerate(map(Layer, rule.program.plans), 1):
         canvas = layer.canvas(state, background)
         if canvas.source is not canvas:
