@@ -9,21 +9,20 @@ import pytest
 
 from relattice.arc.parts.base import Head, see
 from relattice.arc.parts.drawings.aims import Facing, Marked
-from relattice.arc.parts.drawings.bands import Banded, Filling, Keyed
+from relattice.arc.parts.drawings.bands import Banded, Filling
 from relattice.arc.parts.drawings.connections import Connection, Route, Shortest
-from relattice.arc.parts.drawings.halos import Growth, Halo, Leeway
+from relattice.arc.parts.drawings.halos import Growth, Halo
 from relattice.arc.parts.drawings.hulls import Figure, Hull, Stacking
 from relattice.arc.parts.drawings.linkages import Linkage, Linking
 from relattice.arc.parts.drawings.matches import Match
 from relattice.arc.parts.drawings.outlets import Fan, Nozzle, Outlet, Precedence
+from relattice.arc.parts.drawings.parades import Parade
 from relattice.arc.parts.drawings.paths import Obstacle, Path, Reaction
-from relattice.arc.parts.drawings.repeats import Parade, Procession, Twist, Winding
 from relattice.arc.parts.drawings.trails import Colouring, Trail
 from relattice.arc.parts.drawings.within import Scope, Within
 from relattice.arc.parts.heads.actions import Here, Shift, Turn
 from relattice.arc.parts.heads.charts import Chart, Charted
 from relattice.arc.parts.heads.insets import Inset, Laid
-from relattice.arc.parts.heads.legends import Key, Legend, Pairing
 from relattice.arc.parts.heads.mirrors import Kaleidoscope, Pivot, Spin, Subgroup, Unfold
 from relattice.arc.parts.heads.moves import Attract, Fall, Home
 from relattice.arc.parts.heads.panels import Across, Link, Overlay
@@ -96,15 +95,12 @@ EXAMPLES = [
     (Chart(RICHEST, Charted.OBJECTS), "12.555.5", "---111-2"),
     (Chart(RICHEST, Charted.REST), "12.5..5", "---1122"),
     (Chart(RICHEST, Charted.EACH_OBJECT), "12.55.5555", "---12-1122"),
-    (Legend(Key.THIN, RIGHT), "12.1.3.2 34......", "---2-4-- --------"),
-    (Legend(Key.THIN, Pairing.EITHER), "12.1.2", "---2-1"),
-    (Legend(Key.RICHEST, Pairing.TO_MARK), "112.1.2", "----2--"),
     (Hull(PIECE, Figure.BOX), "1.. 111", "111 111"),
     (Hull(Grouping.COLOUR, Figure.RIM), "1.1 ... 1.1", "111 1-1 111"),
     (Hull(PIECE, Figure.CONVEX), "1.. 1.. 111", "1-- 11- 111"),
     (Hull(PIECE, Figure.BOX, Stacking.HIDDEN), "11. 122 .22", "--- -1- ---"),
     (Halo(PIECE, None, Own(Trait.SIZE)), "..1...22...", "-1-122--22-"),
-    (Halo(PIECE, RED, Leeway(), Growth.LESS, hollow=True), "...2..1", "-2---2-"),
+    (Halo(PIECE, RED, Own(Trait.SIZE), Growth.LESS, hollow=True), "...222...", "-2-----2-"),
     (Halo(PIECE, None, 2, precedence=Precedence.RIGHTMOST), ".1..2.", "1-22-2"),
     (Halo(PIECE, None, 1, diamond=True), "... .1. ...", "-1- 1-1 -1-"),
     (Banded(Margin(UP), Filling.SHARED), "1.. ... .2.", "111 --- 222"),
@@ -112,7 +108,6 @@ EXAMPLES = [
     (Banded(Margin(LEFT), Filling.ONWARD), "..1.2....", "--1-2-1-2"),
     (Banded(Margin(LEFT), Filling.REVERSED), ".1223", "-3221"),
     (Banded(Margin(LEFT), Filling.NEXT), ".1223", "-2331"),
-    (Keyed(Margin(UP), 1, repeats=True), "12. ... ... ...", "--- 111 222 111"),
     (Within(OBJECT, Scope.BOX, Continue(Axis.ROW)), "12...3.3 5555.555", "1212-3.3 5555-555"),
     (Within(Grouping.COLOUR, Scope.ALONE, Echo(IDENTITY)), "1.1.1.. 2..2..2", "1-1-1-1 2--2--2"),
     (Match(Coloured(2), 5), "22.55.5 2..5..5", "---22-- ---2---"),
@@ -140,9 +135,6 @@ EXAMPLES = [
     (Trail(Path(CROSSES, Reaction.UNDER, precedence=Precedence.LOWER)), "1.. ..2", "-12 22-"),
     (Trail(Path(RIGHTWARDS, Reaction.UNDER, length=2)), "2...", "-22-"),
     (Parade(RIGHTWARDS, gap=1), "22..... 2......", "---22-2 ---2--2"),
-    (Procession(LARGEST), "3..11.2..", "333--2222"),
-    (Winding(RIGHTWARDS, Twist.STAIRS), "2.. ... ...", "-2- -22 --2"),
-    (Winding(RIGHTWARDS, Twist.SPIRAL, left=True, stops=True), "... ... 2..", "222 --2 -22"),
     (Connection(ALIKE, Route.ROW_FIRST), "1.. ... ..1", "111 --1 --1"),
     (Connection(ALIKE, Route.DIAGONAL_LAST), "1... .... ...1", "?1-- --1- ---?"),
     (Connection(ALIKE, Route.MIDPOINT), "1...1.2.2", "--1----2-"),

@@ -22,7 +22,6 @@ from relattice.arc.parts.layouts.formations import (
     Queue,
     Rings,
     Seating,
-    Sequel,
     Slots,
     Table,
     Turning,
@@ -32,7 +31,7 @@ from relattice.arc.parts.layouts.layout import Layout
 from relattice.arc.parts.layouts.listing import Listing, Ranking, Sorting
 from relattice.arc.parts.objects.properties import Hued
 from relattice.arc.parts.objects.quantities import Own
-from relattice.arc.parts.objects.standing import Covered, Middling, Odd, Remoteness
+from relattice.arc.parts.objects.standing import Covered, Odd, Remoteness
 from relattice.arc.parts.selection import Coloured
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.scene import Scene
@@ -61,7 +60,6 @@ EXAMPLES = [
     (SMALLEST, Dot(), Rings(2), "11.2", "2222 2112 2112 2222"),
     (OBJECTS, Dot(Tint.MARK), ROW, FRAMED, "23"),
     (PIECES, Dot(Tint.CENTRE), ROW, FRAMED, "223"),
-    (Listing(PIECE, (Middling(SIZE),)), Cutout(), FIRST, THREE, "11"),
     (Listing(PIECE, (), Ranking(Remoteness(), least=True)), Dot(), FIRST, THREE, "2"),
     (Listing(PIECE, (Hued(1),)), Cutout(), Table(Seating.UNMOVED), "3.1.2.11", "1...11"),
     (PIECES, Bar(SIZE, Stance.UPRIGHT), Queue(Lineup.ROW, Flush.END), THREE, "..3 1.3 123"),
@@ -78,10 +76,6 @@ EXAMPLES = [
     (PIECES, Replica(Coloured(1), tinted=True), COLUMN, THREE, "11 22 33"),
     (PIECES, Replica(None), Multiple(), "1.2", "11..22 11..22"),
     (PIECES, Replica(None), Multiple(tiled=True), "1.2", "1.21.2 1.21.2"),
-    (PIECES, Cutout(), Sequel(), "1.22.3.1", "22"),
-    (PIECES, Cutout(), Sequel(), "11.11..1 1...1.11", "1. 11"),
-    (Listing(OBJECT), Cutout(), Sequel(), "12.112 ...112", "1112 1112 1112"),
-    (Listing(Grouping.PANEL), Cutout(), Sequel(), "2...5.2.. 3...533..", "..2. 333."),
     (PIECES, Dot(), Table(Seating.ALIGNED), "11..2 ..... ....3", "12 .3"),
     (PIECES, Dot(), Table(Seating.ALIGNED), "11122 33333", "12 33"),
     (PIECES, Dot(), Table(Seating.ROUGH), "1..... .....2 ...... .3.... ....4.", "12 34"),

@@ -12,7 +12,7 @@ from relattice.arc.grids import NO_COLOUR
 from relattice.arc.parts.base import Measure, measure
 from relattice.arc.parts.drawings.outlets import Fan, Nozzle, Outlet
 from relattice.arc.parts.drawings.paths import Path, Reaction
-from relattice.arc.parts.drawings.trails import Crossings, Travelled
+from relattice.arc.parts.drawings.trails import Travelled
 from relattice.arc.parts.heads.actions import Here
 from relattice.arc.parts.heads.rays import Ray
 from relattice.arc.parts.measures.bearings import Bearing
@@ -84,7 +84,6 @@ EXAMPLES = [
     ),
     (Radius(None, diamonds=True), "... ... ...", [[2, 1, 2], [1, 0, 1], [2, 1, 2]]),
     (Travelled(OUTWARDS, modulo=2), ".1...", [[1, -1, 1, 0, 1]]),
-    (Crossings(OUTWARDS), "1. .2", [[0, 2], [2, 0]]),
     (Earlier(SIZE), "12222", [[1, 4, 4]]),
     (Tile(), "12", [[1, 1, 2, 2], [3, 3, 4, 4]]),
     (Stacked(1, 2), "1..23.", [[2, 1, 0]]),

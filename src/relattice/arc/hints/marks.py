@@ -49,7 +49,7 @@ FAMILIES_OF_CUE = {
     Cue.BORDER: ("Depth", "Rim"),
     Cue.OVERLAY: ("Sheet", "Pile", "Stacked", "Overlay", "Heap"),
     Cue.SYMMETRY: ("Restore", "Echo", "Kaleidoscope"),
-    Cue.CONTINUE: ("Periodic", "Continue", "Cycle", "Parade", "Procession", "Banded"),
+    Cue.CONTINUE: ("Periodic", "Continue", "Cycle", "Parade", "Banded"),
     Cue.COPY: ("Stamp", "Complete", "Inset", "Chart", "Match"),
     Cue.LINE: ("Ray", "Bridge", "Sighted", "Farthest", "Range", "Walls", "Trail"),
     Cue.CONNECT: ("Bridge", "Link", "Connection", "Shortest"),

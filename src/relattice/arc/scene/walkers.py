@@ -27,8 +27,6 @@ class Tracks(NamedTuple):
     """The last obstacle that the walker had met by then."""
     goal: Index
     """The first obstacle that it ever meets."""
-    visits: Numbers
-    """How many walkers came by."""
 
 
 def walk(scene: Scene, effects: Numbers, starts: Numbers, returns: bool) -> Tracks:
@@ -43,13 +41,13 @@ def walk(scene: Scene, effects: Numbers, starts: Numbers, returns: bool) -> Trac
     fenced[1:-1, 1:-1], cells[2:-2, 2:-2] = effects, scene.index
     strides = (shape[1], 1)
     walkers = np.column_stack([(starts[:, :2] + 2) @ strides, starts[:, 2:]])
-    tracks = np.full((len(Tracks._fields) + 1, cells.size), NOWHERE)
+    tracks = np.full((len(Tracks._fields), cells.size), NOWHERE)
     goals, been = np.full(len(starts) + 1, NOWHERE), np.full((cells.size, len(WAYS)), NOWHERE)
     stack = np.empty((been.size + 1, 5), np.int64)
     moves = WAYS @ strides
     _walk(fenced.ravel(), cells.ravel(), moves, walkers, returns, tracks, goals, been, stack)
-    tracks[3], tracks[4] = goals[tracks[0]], tracks[4] + 1
-    return Tracks(*tracks[:-1].reshape(-1, *shape)[:, 2:-2, 2:-2])
+    tracks[3] = goals[tracks[0]]
+    return Tracks(*tracks.reshape(-1, *shape)[:, 2:-2, 2:-2])
 
 
 @in_place
@@ -66,7 +64,6 @@ def _walk(
 ) -> None:
     """A walker ends where it has already been with the same heading."""
     walkers, fewest, last_met = tracks[0], tracks[1], tracks[2]
-    visits, latest = tracks[4], tracks[5]
     for walker in range(len(starts)):
         stack[0, 0], stack[0, 1] = starts[walker, 0], starts[walker, 1]
         stack[0, 2], stack[0, 3], stack[0, 4], size = 0, NOWHERE, 0, 1
@@ -78,8 +75,6 @@ def _walk(
                 continue
             been[place, heading] = walker
             if steps and effects[place] != UNDER:
-                visits[place] += latest[place] != walker
-                latest[place] = walker
                 lead = starts[walker, 3] - starts[walkers[place], 3]
                 if walkers[place] == NOWHERE or lead > 0 or (not lead and steps <= fewest[place]):
                     walkers[place], fewest[place], last_met[place] = walker, steps, met

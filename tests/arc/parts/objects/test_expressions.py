@@ -28,7 +28,7 @@ from relattice.arc.parts.objects.properties import (
     Hued,
     Partnered,
 )
-from relattice.arc.parts.objects.quantities import Amount, Clearance, Own, Total
+from relattice.arc.parts.objects.quantities import Amount, Clearance, Own
 from relattice.arc.parts.objects.relationships import (
     Compared,
     Comparison,
@@ -55,7 +55,6 @@ NESTED = "11111.3 1...1.. 1.2.1.. 1...1.. 11111.."
 EXAMPLES = [
     (SIZE, BARS, [1, 3, 2, 1]),
     (Amount(1), MARKED, [2, 0, 0, 2]),
-    (Total(1), BARS, [3, 3, 3, 3]),
     (Clearance(RIGHT), BARS, [9, 5, 2, 0]),
     (Degree(Tied(Tie.INSIDE)), NESTED, [1, 0, 0]),
     (Hued(1, negated=True), BARS, [0, 1, 0, 1]),

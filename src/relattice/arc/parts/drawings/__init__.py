@@ -7,7 +7,7 @@ from relattice.arc.parts.drawings import (
     halos,
     hulls,
     matches,
-    repeats,
+    parades,
     trails,
     within,
 )

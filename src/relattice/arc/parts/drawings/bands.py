@@ -1,36 +1,23 @@
 """Stripes and rings. A band is the cells at which a measure, the level, has one value."""
 
-from collections.abc import Iterator
-from itertools import groupby, product
-
 import numpy as np
 
 from relattice.arc.grids import COLOUR_COUNT
 from relattice.arc.parts.base import Head, Measure, measure
-from relattice.arc.parts.measures.objects import Order, Pooled
 from relattice.arc.parts.measures.position import Depth, Margin
 from relattice.arc.parts.measures.sight import Distance
 from relattice.arc.parts.measures.spread import Inside, Nesting, Radius, Walk
-from relattice.arc.parts.objects.relationships import BOTH
 from relattice.arc.parts.selection import Foreground, landmarks
 from relattice.arc.parts.shortlist import promising, telling
 from relattice.arc.scene.demonstrations import Demonstrations
-from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.scene import NOWHERE, Index, Scene, memoized
-from relattice.arc.scene.segments import Segments, segments
-from relattice.arc.scene.steps import DIRECTIONS, LEFT, UP, Choice, Step
-from relattice.arc.scene.traits import Reading, Trait
+from relattice.arc.scene.segments import Segments
+from relattice.arc.scene.steps import DIRECTIONS, Choice
 from relattice.arc.scene.votes import Reduction, elected
 
 MOST_CENTRES = 3
 LEAST_EVEN = 0.7
 """The share of a changed band's cells that must end in its new colour."""
-KEYED_LEVELS = (
-    *(Margin(way) for way in (UP, LEFT, Step(-1, -1))),
-    *(Depth(), Inside(), Nesting(), Distance(None), Walk(None), Radius(None), Radius(Foreground())),
-    *(Order(Grouping.OBJECT, side) for side in (UP, LEFT)),
-    Pooled(Grouping.OBJECT, Trait.SIZE, Reading.FROM_MOST),
-)
 
 
 class Filling(Choice):
@@ -104,64 +91,3 @@ def _even(demos: Demonstrations, level: Measure) -> bool:
         filled = counts[touched, changed.reshape(counts.shape)[touched].argmax(1)]
         return filled.sum() > LEAST_EVEN * counts[touched].sum()
     return False
-
-
-@memoized
-def _key(scene: Scene) -> tuple[Index, Scene]:
-    """The most colourful run of foreground cells, at most one apart, in a row or a column; and the
-    scene without it. Where its colours are all equally wide, each counts once."""
-    shows = np.eye(COLOUR_COUNT, dtype=bool)[scene.grid] & scene.foreground[..., None]
-    lines = [*scene.index, *scene.index.T]
-    line = lines[np.concatenate([shows.any(1).sum(1), shows.any(0).sum(1)]).argmax()]
-    places = np.flatnonzero(scene.cells[line] != scene.background)
-    runs = np.split(line[places], np.flatnonzero(np.diff(places) > 2) + 1)
-    key = max(runs, key=lambda run: len(set(scene.cells[run].tolist())))
-    widths = {len(list(run)) for _, run in groupby(scene.cells[key].tolist())}
-    pieces = segments(scene, Grouping.PIECE).labels
-    rest = np.where(np.isin(pieces, pieces.ravel()[key]), scene.background, scene.grid)
-    return key[:: widths.pop() if len(widths) == 1 else 1], Scene(rest, scene.background)
-
-
-class Keyed(Head):
-    """The bands from level `start` on take a sequence of colours that the grid shows in a line."""
-
-    level: Measure
-    start: int
-    backwards: bool = False
-    repeats: bool = False
-    BITS, COSTLY = 6, True
-
-    def __str__(self) -> str:
-        order = ", backwards" * self.backwards + ", over and over" * self.repeats
-        return (
-            f"the colours of the most colourful line in turn{order}, "
-            f"as {self.level} grows from {self.start}"
-        )
-
-    @classmethod
-    def propose(cls, demos: Demonstrations) -> list["Keyed"]:
-        return promising(demos, cls._members(demos))
-
-    @classmethod
-    def _members(cls, demos: Demonstrations) -> Iterator["Keyed"]:
-        for number in telling(demos)[:1]:
-            scene, changed = demos.scenes[number], demos.changed[number]
-            painted = set(demos.targets[number][changed].tolist()) - {scene.background}
-            if len(painted) < 2 or not scene.histogram[list(painted)].all():
-                return
-            key, rest = _key(scene)
-            outside = changed & (rest.grid == scene.grid)
-            if not (outside.any() and painted <= set(scene.cells[key].tolist())):
-                return
-            for level in KEYED_LEVELS:
-                first = max(1, int(measure(rest, level)[outside].min()))
-                for start, backwards, repeats in product(sorted({first, first - 1, 1}), BOTH, BOTH):
-                    yield cls(level, start, backwards, repeats)
-
-    def mask(self, scene: Scene) -> Index:
-        key, rest = _key(scene)
-        places = measure(rest, self.level) - self.start
-        if not len(key):
-            return scene.everywhere(NOWHERE)
-        drawn = (places >= 0) & (self.repeats | (places < len(key))) & (rest.grid == scene.grid)
-        return np.where(drawn, key[:: -1 if self.backwards else 1][places % len(key)], NOWHERE)

@@ -24,17 +24,6 @@ LEAST_FITTING = 0.85
 MOST_RADII = 4
 
 
-class Leeway(Quantity):
-    BITS = 3
-
-    def __str__(self) -> str:
-        return "distance from the nearest other"
-
-    def evaluate(self, objects: Objects) -> Numbers:
-        apart = np.where(objects.others, objects.gaps.max(2) + 1, objects.grid_extents.max())
-        return apart.min(1)
-
-
 class Growth(Choice):
     WHOLE = "its {}", 0.5
     LESS = "one less than its {}", 2
@@ -136,7 +125,7 @@ def _radii(
 ) -> list[tuple[Property | None, Quantity | int, Growth]]:
     """The shortest ways to choose objects and give the rings of nearly all of them."""
     radii: list[tuple[Quantity | int, Growth]] = [(n, Growth.WHOLE) for n in range(1, WIDEST)]
-    radii += product([Leeway(), *options(objects, Quantity)], Growth)
+    radii += product(options(objects, Quantity), Growth)
     sizes = np.array([_sizes(objects, *radius) for radius in radii]).clip(0, WIDEST + 1)
     fits, shown = rings[np.arange(objects.count), sizes], np.isin(objects.example, telling(demos))
     found: list[tuple[Property | None, Quantity | int, Growth]] = []

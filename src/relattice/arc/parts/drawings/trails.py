@@ -195,19 +195,3 @@ class Travelled(Measure):
             return scene.everywhere(NOWHERE)
         steps = walked.steps
         return np.where(steps < 0, NOWHERE, steps % self.modulo) if self.modulo else steps
-
-
-class Crossings(Measure):
-    path: Path
-    BITS, COSTLY = 1, True
-
-    def __str__(self) -> str:
-        return f"how often it is crossed by {self.path}"
-
-    @classmethod
-    def propose(cls, demos: Demonstrations) -> Iterator["Crossings"]:
-        return map(cls, dict.fromkeys(trail.path for trail in trails(demos)))
-
-    def read(self, scene: Scene) -> Numbers:
-        walked = tracks(scene, self.path)
-        return scene.everywhere(0) if walked is None else walked.visits

@@ -4,7 +4,6 @@ from relattice.arc.parts.heads import (
     actions,
     charts,
     insets,
-    legends,
     mirrors,
     moves,
     panels,

@@ -9,7 +9,6 @@ import numpy as np
 from relattice.arc.grids import LineNumber
 from relattice.arc.parts.base import Head, attend
 from relattice.arc.parts.heads.actions import Turn
-from relattice.arc.parts.heads.legends import Legend
 from relattice.arc.parts.heads.panels import Overlay
 from relattice.arc.parts.heads.pools import Touching, Vote
 from relattice.arc.parts.heads.roles import Landmark, Ranked, Spot
@@ -38,7 +37,7 @@ class Before(Head):
     @classmethod
     def propose(cls, demos: Demonstrations) -> Iterator["Before"]:
         if demos.framed:
-            for family in (Turn, Spot, Ranked, Landmark, Restore, Overlay, Vote, Touching, Legend):
+            for family in (Turn, Spot, Ranked, Landmark, Restore, Overlay, Vote, Touching):
                 yield from map(cls, family.propose(demos.unframed))
 
     def mask(self, scene: Scene) -> Index:

@@ -23,7 +23,6 @@ from relattice.arc.scene.joins import joined
 from relattice.arc.scene.objects import Objects
 from relattice.arc.scene.scene import NOWHERE, Index, Numbers, Scene
 from relattice.arc.scene.segments import Segments
-from relattice.arc.scene.sequences import sequel
 from relattice.arc.scene.steps import CORNERS, Choice, Step
 
 Gap = Annotated[int, Meta(ge=0, le=2)]
@@ -198,16 +197,6 @@ class Multiple(Formation):
             if self.tiled
             else first.repeat(count, 0).repeat(count, 1)
         )
-
-
-class Sequel(Formation):
-    BITS = 3
-
-    def __str__(self) -> str:
-        return "and show only the one that would come next"
-
-    def lay(self, items: Items) -> Index | None:
-        return sequel(items.scene, items.pictures)
 
 
 class Turning(Choice):

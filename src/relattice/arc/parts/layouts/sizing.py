@@ -17,7 +17,6 @@ from relattice.arc.parts.layouts.formations import (
     Queue,
     Rings,
     Seating,
-    Sequel,
     Slots,
     Table,
     Turning,
@@ -74,8 +73,6 @@ def formations(lead: Lead, goals: list[LayoutGoal]) -> Iterator[tuple[Formation,
         if all(_hull(shapes) in (goal.shape, goal.inner) for shapes, goal in examples):
             corners = (Step(0, 0), *(() if even else CORNERS))
             yield from ((Heap(corner), orders) for corner in corners)
-        if isinstance(lead.glyph, Cutout) and min(map(len, lead.shapes)) > 1:
-            yield Sequel(), (Sorting.ALONG, Ranking(Own(Trait.SIZE), least=True), Sorting.BACK)
         if lead.glyph == Cutout():
             for fit, freedom in product(_fits(lead, goals), Turning):
                 yield Assembly(fit, freedom), LARGEST_FIRST

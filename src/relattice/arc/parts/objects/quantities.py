@@ -59,23 +59,6 @@ class Amount(Quantity):
         return objects.histogram[:, self.colour]
 
 
-class Total(Quantity):
-    """The same for every object of a scene."""
-
-    colour: Colour
-    BITS = 1.5
-
-    def __str__(self) -> str:
-        return f"grid's number of {COLOURS[self.colour]} cells"
-
-    @classmethod
-    def options(cls, objects: Objects) -> Iterator["Total"]:
-        return map(cls, common_colours(objects))
-
-    def evaluate(self, objects: Objects) -> Numbers:
-        return np.array([scene.histogram[self.colour] for scene in objects.scenes])[objects.example]
-
-
 class Clearance(Quantity):
     side: SideStep
     BITS = 1.5

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from relattice.arc.parts.objects.expressions import Property, Quantity, options, ranks, value
-from relattice.arc.parts.objects.quantities import Amount, Clearance, Own
+from relattice.arc.parts.objects.expressions import Property, Quantity, options, value
+from relattice.arc.parts.objects.quantities import Amount, Own
 from relattice.arc.scene.depths import layers_above
 from relattice.arc.scene.grouping import Grouping
 from relattice.arc.scene.objects import Objects
 from relattice.arc.scene.scene import Flags, Numbers
-from relattice.arc.scene.steps import LEFT, UP
-from relattice.arc.scene.traits import Trait
 
 
 class Covered(Quantity):
@@ -42,24 +40,6 @@ class Remoteness(Quantity):
     def evaluate(self, objects: Objects) -> Numbers:
         offsets = objects.boxes[:, :2] + objects.boxes[:, 2:] + 1 - objects.grid_extents
         return np.abs(offsets).sum(1) // 2
-
-
-class Middling(Property):
-    """As many others come before it as after it."""
-
-    quantity: Quantity
-    BITS = 3
-
-    def __str__(self) -> str:
-        return f"is the middle one by {self.quantity}"
-
-    @classmethod
-    def options(cls, objects: Objects) -> Iterator["Middling"]:
-        return map(cls, (Own(Trait.SIZE), Clearance(LEFT), Clearance(UP)))
-
-    def evaluate(self, objects: Objects) -> Flags:
-        values = value(objects, self.quantity)
-        return ranks(objects, values) == ranks(objects, -values)
 
 
 class Odd(Property):

@@ -12,7 +12,7 @@ from relattice.arc.parts.base import Part
 from relattice.arc.parts.objects.alignments import Reference
 from relattice.arc.parts.objects.expressions import Quantity, Way, options, value
 from relattice.arc.parts.objects.placements import Couples, Placement
-from relattice.arc.parts.objects.quantities import Amount, Own, Total
+from relattice.arc.parts.objects.quantities import Amount, Own
 from relattice.arc.parts.objects.ways import Compass, Pointed, Pointer
 from relattice.arc.scene import sprites as sprite
 from relattice.arc.scene.bodies import slide, towards
@@ -179,7 +179,7 @@ class Travel(Placement):
         counts = [
             quantity
             for quantity in options(objects, Quantity)
-            if isinstance(quantity, Amount | Total)
+            if isinstance(quantity, Amount)
             or (isinstance(quantity, Own) and quantity.trait in COUNTS)
         ]
         sides: list[Direction] = [*map(Compass, SIDES)]
