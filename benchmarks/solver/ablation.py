@@ -1,5 +1,5 @@
-"""For each class of part and each option of the search: the tasks whose right answers use it, and
-the tasks that are lost without it, among the open tasks and among the closed ones.
+"""For each class of part and each option of the search: the tasks that have a right rule with
+it, and the tasks that are lost without it, in each group of tasks.
 
 python -m benchmarks.solver.ablation --extra FOLDER [--enough 3] [--only Ray Stamp]
 
@@ -16,16 +16,17 @@ import tyro
 from benchmarks.solver.runs import record, recorded
 from benchmarks.solver.searches import Search, Searches
 from benchmarks.solver.task_sets import development_sets
+from relattice.arc.parts import retired
 from relattice.arc.parts.base import ABSTRACT, FAMILIES, Part
 from relattice.arc.parts.frames.crop import Same
 from relattice.arc.parts.heads.actions import Here
+from relattice.arc.parts.poses import Pose
 from relattice.arc.rule.program import Plan, Program
-from relattice.arc.search.candidates import Candidate
 from relattice.arc.search.effort import DEFAULT, Effort
-from relattice.arc.search.voting import vote
 
 Uses = Callable[[Program], bool]
 SECTION = "ablation"
+NEAR_BITS = 5
 
 
 def ablations() -> dict[str, tuple[Effort, Uses]]:
@@ -37,7 +38,8 @@ def ablations() -> dict[str, tuple[Effort, Uses]]:
     return {
         name: without(family)
         for name, family in sorted(FAMILIES.items())
-        if ".arc.parts." in family.__module__ and family not in {*ABSTRACT, Here, Same}
+        if ".arc.parts." in family.__module__ and family.__module__ != retired.__name__
+        if family not in {*ABSTRACT, Here, Same, Pose}
     } | {
         "clauses tied over turns": (
             replace(DEFAULT, turns=False),
@@ -55,13 +57,10 @@ def ablations() -> dict[str, tuple[Effort, Uses]]:
 
 
 def right_rules(search: Search) -> list[Program]:
-    """The best rule behind each right answer."""
-    return [
-        camp.rules[0].program
-        for test, truth in enumerate(search.task.test_outputs)
-        for camp in vote(search.rules, test, Candidate.price)
-        if np.array_equal(camp.grid, truth)
-    ]
+    """Those that get every test right, and are about as short as any that does."""
+    truths = search.task.test_outputs
+    right = [r for r in search.rules if all(map(np.array_equal, r.predictions, truths))]
+    return [r.program for r in right if r.bits <= min(each.bits for each in right) + NEAR_BITS]
 
 
 def main(
@@ -77,13 +76,13 @@ def main(
     figures |= {name: {} for name in chosen}
     counts = {}
     for group, tasks in development_sets(extra).items():
-        solved = [(s, right_rules(s)) for s in searches.of(tasks, title=group) if s.solved()]
-        counts[group] = {"tasks": len(tasks), "solved": len(solved)}
+        done = [(s, right_rules(s), s.solved()) for s in searches.of(tasks, title=group)]
+        counts[group] = {"tasks": len(tasks), "solved": sum(solved for *_, solved in done)}
         doubtful = {}
         for name, (_, uses) in chosen.items():
-            users = [search for search, rules in solved if any(map(uses, rules))]
+            users = [(search, solved) for search, rules, solved in done if any(map(uses, rules))]
             figures[name][group] = {"used": len(users), "needed": 0}
-            doubtful[name] = [search.task for search in users if not _spared(search, uses)]
+            doubtful[name] = [s.task for s, solved in users if solved and not _spared(s, uses)]
         while batch := _next_batch(doubtful, {n: figures[n][group] for n in chosen}, enough):
             again = searches.of_each([(task, chosen[name][0]) for name, task in batch], group)
             for (name, _), search in zip(batch, again, strict=True):

@@ -48,7 +48,7 @@ FACTORS: dict[Kind, dict[str, tuple[str, ...]]] = {
     "answer": {
         "real": REAL,
         "holds": (*HOLDS, "share of the broad vote", *DISTANCES),
-        "unrivalled": ("constant", "log odds in the vote", "no rival"),
+        "unrivalled": ("log odds in the vote", "no rival"),
     },
 }
 

@@ -28,11 +28,13 @@ def scored_sets(extra: Path | None) -> dict[str, list[Task]]:
 
 
 def development_sets(extra: Path) -> dict[str, list[Task]]:
-    """Real tasks, each once. `extra` holds the folders `heavy` and `people`."""
-    heavy = heavy_tasks(extra, closed=False)[: HEAVY_TASKS[USUAL_EXAMPLES]]
+    """Real tasks, each once. `extra` holds the folders `heavy` and `people`. The further ones
+    are the rest of ARC-Heavy's open tasks."""
+    heavy = [cut(task, USUAL_EXAMPLES) for task in heavy_tasks(extra, closed=False)]
     studied = [*load_tasks("arc1-train"), *validation_half(0), *load_tasks(extra / "people")]
     return {
-        "open": studied + [cut(task, USUAL_EXAMPLES) for task in heavy],
+        "open": studied + heavy[: HEAVY_TASKS[USUAL_EXAMPLES]],
+        "further": heavy[HEAVY_TASKS[USUAL_EXAMPLES] :],
         "closed": validation_half(1) + closed_heavy(extra),
     }
 
