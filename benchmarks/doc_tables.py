@@ -70,15 +70,20 @@ def accuracy_and_confidence(group: list[dict]) -> list[str]:
 
 
 def classes() -> list[list[object]]:
-    """Tasks that need each class, of those whose answers use it."""
-    enough, groups = SOLVER["ablation"]["enough"], SOLVER["ablation"]["groups"]
-    rows: list[list[object]] = [["", *(f"{name}: needed / used" for name in groups)]]
-    for name, own in SOLVER["ablation"]["classes"].items():
-        cells = (
-            f"{t['needed']}{'+' * (t['needed'] == enough)} / {t['used']}" for t in own.values()
+    """The classes of part by the evidence for them: their tasks, and those that need them."""
+    kinds: dict[str, list[str]] = {"enough": [], "only open": [], "too few": []}
+    for name, groups in SOLVER["ablation"]["classes"].items():
+        used, needed = (sum(t[key] for t in groups.values()) for key in ("used", "needed"))
+        kind = (
+            "too few" if used < 3 else "only open" if used == groups["open"]["used"] else "enough"
         )
-        rows.append([name, *cells])
-    return rows
+        kinds[kind] += [f"`{name}` ({used}, {needed})"] * name.isidentifier()
+    return [
+        ["tasks", "classes (their tasks, and those lost without them)"],
+        ["three or more, not all among the 770", f"{len(kinds['enough'])} classes"],
+        ["three or more, all among the 770", ", ".join(kinds["only open"])],
+        ["fewer than three", ", ".join(kinds["too few"])],
+    ]
 
 
 def efforts() -> list[list[object]]:

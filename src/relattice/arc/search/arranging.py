@@ -30,7 +30,7 @@ MORE_GROUPINGS = (Grouping.FIGURE, Grouping.NEST, Grouping.CELL, Grouping.FOREGR
 MOST_ACTS, LEAST_ACT_BITS = 5, 8.0
 WORST_ACT, WORST_ESTIMATE = 60.0, 75.0
 """Bits, with the guess at what must follow. Nothing less promising is pursued."""
-RIVAL_BITS = 8.0
+DRAFT_SLACK = 8.0
 """Past the shortest complete draft, within which others are still sought."""
 STEADY_BITS = 15.0
 """For the hope that what remains can be drawn at the price of what was."""
@@ -96,7 +96,7 @@ class ArrangementSearch:
                     beam.setdefault(child.canvas.tobytes(), child)
             level = list(beam.values())[: self.effort.leads // LEADS_A_DRAFT]
             found += children + [tidied for draft in level for tidied in self._erased(draft)]
-            most_bits = min([most_bits, *(d.bits + RIVAL_BITS for d in found if not d.errors)])
+            most_bits = min([most_bits, *(d.bits + DRAFT_SLACK for d in found if not d.errors)])
             level = [draft for draft in level if draft.bits + LEAST_ACT_BITS <= most_bits]
         found = [draft for draft in found if draft.bits <= most_bits]
         return sorted(found, key=self._estimate)
@@ -162,12 +162,12 @@ class ArrangementSearch:
         for lead in leads:
             chooser, placement = lead.trial.chooser, lead.trial.placement
             for borrows, every in ROLES[: 3 if chooser.anchored else 1]:
-                if lead.promise < bar + RIVAL_BITS and lead.bits + Act.BITS < room:
+                if lead.promise < bar + DRAFT_SLACK and lead.bits + Act.BITS < room:
                     picks = chooser.pick(lead.gains, pending, borrows, every, bar - lead.bits)
                     for choosing, bits in picks:
                         act = Act(choosing, placement, lead.colour, borrows, lead.beneath)
                         acts[act] = lead.bits + bits
-                        bar = min(bar, acts[act] + 2 * RIVAL_BITS)
+                        bar = min(bar, acts[act] + 2 * DRAFT_SLACK)
         children = (self._with_fates(draft, act) for act in self._best(acts))
         return [child for child in children if child.errors < draft.errors]
 

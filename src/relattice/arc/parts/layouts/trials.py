@@ -34,7 +34,7 @@ MOST_ORDERS = 4
 """Of those that suit one example best, so many are tried on the rest."""
 MOST_EXACT, MOST_INEXACT = 10, 2
 """An inexact layout is followed by a search over cells, which is a large share of all the work."""
-RIVAL_BITS = 5
+LAYOUT_SLACK = 5
 """How much longer than an exact layout another may be, and still be sought."""
 UNLIKE_BITS = 30
 """A guess at what it takes to paint the targets on canvases that say nothing of them."""
@@ -133,7 +133,7 @@ class LayoutSearch:
                 return
         self.found.append(trial := TriedLayout(parts, distance / len(self.goals), canvases))
         if not distance:
-            self.most_bits = min(self.most_bits, trial.bits + RIVAL_BITS)
+            self.most_bits = min(self.most_bits, trial.bits + LAYOUT_SLACK)
 
     def _follow(self, lead: Lead) -> None:
         """Every order is drawn for the example with the most objects, and the best for all."""
