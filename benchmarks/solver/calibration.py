@@ -47,7 +47,7 @@ FACTORS: dict[Kind, dict[str, tuple[str, ...]]] = {
     "rule": {"real": REAL, "holds": (*HOLDS, "directed", "names a colour", "log cells")},
     "answer": {
         "real": REAL,
-        "holds": (*HOLDS, "share of the broad vote", *DISTANCES),
+        "holds": (*HOLDS, "share of the broad vote", "log kinds of rule", *DISTANCES),
         "unrivalled": ("log odds in the vote", "no rival"),
     },
 }

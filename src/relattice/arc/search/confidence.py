@@ -25,6 +25,7 @@ from relattice.arc.parts.measures.tables import Lookup
 from relattice.arc.rule.program import Condition, Plan, Program, Relation
 from relattice.arc.search.candidates import Candidate
 from relattice.arc.search.chance import lucky_guess, output_bits
+from relattice.arc.search.effort import FEW_RIVALS
 from relattice.arc.search.novelty import Novelty
 from relattice.arc.search.voting import Camp
 
@@ -44,6 +45,8 @@ AMPLE_EVIDENCE = 1.0
 """Once the outputs take e times the bits of the rule, more of them show nothing more."""
 WIDEST_ODDS = 150.0
 """An answer without a rival is not infinitely surer than one whose rivals are weak."""
+MOST_AGREEING = FEW_RIVALS.rules
+"""Rules of different families that agree bear each other out. The fit saw no more than these."""
 PRIOR_CHECKS, MOST_CHECKS = 2, 50
 """The model counts as the first number of held-out examples, and those as at most the second:
 they are like each other, and a test input may not be."""
@@ -96,6 +99,7 @@ class Confidence:
             "luck": self.luck(camp.grid.size),
             "log odds in the vote": log(max(odds, 1 / WIDEST_ODDS)),
             "share of the broad vote": camp.broad_share,
+            "log kinds of rule": log(len({r.program.families for r in camp.rules[:MOST_AGREEING]})),
             "no rival": odds > WIDEST_ODDS - 1,
             "log invariants broken": log1p(rule.broken[camp.test]),
             "changes nothing": np.array_equal(grid, camp.grid),
