@@ -92,7 +92,7 @@ def test_a_hint_that_settles_a_choice_raises_the_confidence():
     pairs, test = [(x, x[::-1]) for x in grids], np.arange(16).reshape(4, 4) % 5 + 1
     plain, hinted = first(pairs, test), first(pairs, test, hint=Hint.of(Cue.MIRROR, Cue.TOP_BOTTOM))
     assert np.array_equal(hinted.grid, test[::-1])
-    assert plain.confidence < 0.75 and hinted.confidence > plain.confidence + 0.05
+    assert plain.confidence < 0.6 and hinted.confidence > plain.confidence + 0.1
 
 
 @pytest.mark.parametrize(("faulty", "share"), [((), 1.0), ((1, 7), 0.8)])
