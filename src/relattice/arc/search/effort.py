@@ -126,6 +126,7 @@ DEFAULT = Effort(
     overlays=1,
     slack=5,
 )
+LOW = replace(DEFAULT, work=50, arrangements=1, placements=300, leads=6, mutated=0, costly_layers=0)
 DEEP = replace(
     DEFAULT,
     work=3600,
@@ -146,7 +147,7 @@ RETRIES: tuple[tuple[Change | Dihedral, Effort], ...] = (
     (Change.LEAVE_ONE_OUT, replace(DEFAULT, costly_layers=2)),
 )
 EFFORTS = {
-    "low": replace(DEFAULT, work=55, arrangements=0, costly_layers=0, mutated=0),
+    "low": LOW,
     "default": DEFAULT,
     "high": replace(DEFAULT, retries=RETRIES),
 }
