@@ -23,7 +23,7 @@ from relattice.arc.tasks.scoring import marks
 from relattice.files import write_whole
 from relattice.workers import map_in_workers
 
-KEPT = ("program", "bits", "predictions", "broken", "cross_validates")
+KEPT = ("program", "bits", "predictions", "broken", "cross_validates", "searches")
 
 
 @dataclass(frozen=True)

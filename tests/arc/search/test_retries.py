@@ -7,10 +7,13 @@ import pytest
 
 from relattice import arc
 from relattice.arc.parts.poses import Attitude, Pose
+from relattice.arc.rule.program import Plan, Program
 from relattice.arc.scene.motions import turned
 from relattice.arc.scene.scene import Scene
 from relattice.arc.search import retries
-from relattice.arc.search.effort import DEFAULT, Change
+from relattice.arc.search.candidates import Candidate, CandidatePool
+from relattice.arc.search.effort import DEFAULT, Budget, Change, deadline_in
+from relattice.arc.search.voting import vote
 from relattice.lattice import DIHEDRAL
 
 QUICK = replace(DEFAULT, work=20)
@@ -47,6 +50,20 @@ def test_only_an_unsure_answer_is_retried_and_an_unturned_rule_is_shown(monkeypa
     assert len(searches) == 1
     rule = arc.fit([([[1, 0], [0, 0]], [[5, 0], [0, 0]])], effort=effort)
     assert len(searches) == 3 and rule.program.pose is None
+
+
+def test_an_answer_that_several_searches_give_outranks_a_slightly_shorter_rule():
+    pool = CandidatePool([], GRIDS[:1], Budget(DEFAULT, 0, deadline_in(None)))
+
+    def ranking(*searches):
+        rules = [
+            Candidate(Program((Plan(default=colour),), 0), 20 + colour, None, pool, frozenset(own))
+            for colour, own in enumerate(searches)
+        ]
+        return [camp.grid[0, 0] for camp in vote(rules, 0, Candidate.price)]
+
+    assert ranking([0], [0], [1]) == [0, 1, 2]
+    assert ranking([0], [0], [0, 1]) == [2, 0, 1]
 
 
 def posed_pair(action, seed):

@@ -46,6 +46,14 @@ class LastLayer:
 
 
 @dataclass(frozen=True)
+class Tested:
+    """What is kept of a last layer once its search, which holds large tables, is let go."""
+
+    flawed: bool
+    cross_validates: bool
+
+
+@dataclass(frozen=True)
 class Check:
     """How a rule did on the examples that the search did not see."""
 
@@ -66,9 +74,11 @@ class Check:
 class Candidate:
     program: Program
     bits: float
-    last: LastLayer | Draft | None
+    last: LastLayer | Draft | Tested | None
     """None where frames alone give the outputs."""
     pool: "CandidatePool"
+    searches: frozenset[int] = frozenset([0])
+    """The numbers of the task's searches that found it."""
 
     @cached_property
     def predictions(self) -> list[Grid | None]:

@@ -6,6 +6,7 @@ so each view finds other rules. Those that fit the task as given all vote togeth
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import count
 
 from relattice.arc.grids import Grid, Pair
 from relattice.arc.parts.poses import Pose
@@ -13,11 +14,12 @@ from relattice.arc.rule.program import Program
 from relattice.arc.scene.motions import turned
 from relattice.arc.scene.scene import background_of
 from relattice.arc.search.backgrounds import likely_backgrounds, unlikely_backgrounds
-from relattice.arc.search.candidates import Candidate, CandidatePool
+from relattice.arc.search.candidates import Candidate, CandidatePool, Tested
 from relattice.arc.search.confidence import Confidence
 from relattice.arc.search.effort import Budget, Change, Effort
 from relattice.arc.search.layers import LayerSearch
 from relattice.arc.search.posing import telling_poses
+from relattice.arc.search.solution import MOST_ANSWERS
 from relattice.arc.search.voting import vote
 from relattice.files import collector_paused
 from relattice.lattice import IDENTITY, Dihedral
@@ -30,7 +32,6 @@ POSED_BITS, OTHER_BACKGROUND_BITS = 4.0, 4.0
 MOST_POSES, MOST_BACKGROUNDS, MOST_LEFT_OUT = 2, 2, 4
 LEAST_KEPT = 2
 """Examples. The rules of a single one seldom fit another."""
-MOST_RULES = 200
 MIRROR = Dihedral(flip_columns=True)
 
 
@@ -50,16 +51,21 @@ def search_until_sure(pairs: list[Pair], inputs: list[Grid], budget: Budget) -> 
     """The rules of the effort's own search and of as many retries as it takes, best first."""
     with collector_paused():
         rules = LayerSearch(pairs, inputs, budget).run(likely_backgrounds(pairs))
-    pool = CandidatePool(pairs, inputs, budget)
+    pool, numbers = CandidatePool(pairs, inputs, budget), count(1)
     for change, effort in budget.effort.retries:
         if budget.late or _sure(rules):
             break
         for view in _views(change, pairs):
-            found = [] if budget.late else _search(view, effort, pool)
-            distinct = {rule.program: rule for rule in (*found, *rules)}
-            shortest = sorted(distinct.values(), key=lambda rule: rule.bits)[:MOST_RULES]
-            rules = sorted(shortest, key=lambda rule: rule.cost)
+            if not budget.late:
+                rules = _joined(rules, _search(view, effort, pool), next(numbers))
     return rules
+
+
+def _joined(rules: list[Candidate], found: list[Candidate], search: int) -> list[Candidate]:
+    known = {rule.program: rule for rule in rules}
+    for rule in found:
+        known.setdefault(rule.program, rule).searches |= {search}
+    return sorted(known.values(), key=lambda rule: rule.cost)
 
 
 def _views(change: Change | Dihedral, pairs: list[Pair]) -> Iterator[View]:
@@ -91,12 +97,17 @@ def _search(view: View, effort: Effort, pool: CandidatePool) -> list[Candidate]:
     budget = Budget(effort, sum(output.size for _, output in pairs), pool.budget.deadline)
     with collector_paused():
         found = LayerSearch(pairs, inputs, budget).run(backgrounds)
+    rules, leaders = [], dict[bytes, Candidate]()
+    for rule in found:
+        program = replace(rule.program, pose=view.pose)
+        posed = Candidate(program, rule.bits + view.bits, None, pool, frozenset())
+        if view.left_out is None or not posed.misses(view.left_out):
+            # To cross-validate takes time, and only the best rule behind an answer is asked.
+            leads = leaders.setdefault(rule.outcome, rule) is rule and len(leaders) <= MOST_ANSWERS
+            posed.last = Tested(rule.flawed, leads and rule.cross_validates)
+            rules.append(posed)
     pool.budget.timed_out |= budget.timed_out
-    rules = [
-        Candidate(replace(rule.program, pose=view.pose), rule.bits + view.bits, rule.last, pool)
-        for rule in found
-    ]
-    return [rule for rule in rules if view.left_out is None or not rule.misses(view.left_out)]
+    return rules
 
 
 def _sure(rules: list[Candidate]) -> bool:

@@ -10,6 +10,9 @@ from relattice.arc.search.solution import MOST_ANSWERS, SHARPNESS
 
 BROAD_SHARPNESS = 0.15
 """A rival that is too long to win the vote still shows that the examples leave the answer open."""
+AGREEMENT = 5
+"""Answers are ranked by their weight, times this power of the number of searches that give them:
+an accident seldom recurs in another view of the task. From 4 to 10 did as well on open tasks."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,12 @@ def vote(ranked: list[Candidate], test: int, price: Price) -> list[Camp]:
         (sum(2 ** (-SHARPNESS * cost(rule)) for rule in rules), rules) for rules in alike.values()
     ]
     total, broad_total = sum(weight for weight, _ in weighed), broad_weight(ranked)
+    weighed.sort(key=lambda item: -item[0] * _searches(item[1]) ** AGREEMENT)
     return [
         Camp(test, rules, weight / total, broad_weight(rules) / broad_total)
-        for weight, rules in sorted(weighed, key=lambda item: -item[0])[:MOST_ANSWERS]
+        for weight, rules in weighed[:MOST_ANSWERS]
     ]
+
+
+def _searches(rules: list[Candidate]) -> int:
+    return len(frozenset().union(*(rule.searches for rule in rules)))
