@@ -6,7 +6,7 @@ The search ends when no job promises a rule about as short as the best, or the b
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -67,7 +67,7 @@ class LayerSearch:
         self.arrangements = self.effort.arrangements
         self.pool = CandidatePool(pairs, inputs, budget)
 
-    def run(self, backgrounds: list[int | None]) -> list[Candidate]:
+    def run(self, backgrounds: Sequence[int | None]) -> list[Candidate]:
         for rank, background in enumerate(backgrounds):
             node = root(self.pairs, background, rank * SECOND_BACKGROUND_BITS)
             sized = node.demos.sized

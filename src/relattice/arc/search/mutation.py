@@ -46,7 +46,8 @@ def with_mutants(rules: list[Candidate], seeds: int) -> list[Candidate]:
 
 def _unlike(rules: list[Candidate]) -> list[Candidate]:
     """The best rule of each set of families. One that repeats would take too long to try."""
-    longest, first = min(rules[0].bits + SEED_SLACK, LONGEST_SEED), {}
+    longest = min(rules[0].bits + SEED_SLACK, LONGEST_SEED)
+    first: dict[object, Candidate] = {}
     for rule in rules:
         if rule.bits < longest and not (rule.flawed or any(p.repeats for p in rule.program.plans)):
             first.setdefault(rule.program.families, rule)
@@ -75,7 +76,7 @@ def _options_in(value: Any) -> Iterator[Choice]:
 
 def _swapped(value: Any, old: Choice, new: Choice) -> Any:
     if isinstance(value, Part):
-        return replace(value, **{name: _swapped(v, old, new) for name, v in vars(value).items()})
+        return type(value)(*(_swapped(field, old, new) for field in vars(value).values()))
     if type(value) is tuple:
         return tuple(_swapped(item, old, new) for item in value)
     return new if value is old else value
@@ -89,7 +90,7 @@ def _changed(value: Any) -> Iterator[Any]:
         if isinstance(field, Part) or type(field) is tuple:
             others = _changed(field)
         else:
-            plain = _plain_values(field_types(type(value))[name])
+            plain = _plain_values(field_types(value.__class__)[name])
             others = (other for other in plain if not type(other) is type(field) is int)
         yield from (replace(value, **{name: other}) for other in others)
 
