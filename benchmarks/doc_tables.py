@@ -79,8 +79,10 @@ def classes() -> list[list[object]]:
         )
         kinds[kind] += [f"`{name}` ({used}, {needed})"] * name.isidentifier()
     return [
-        ["tasks", "classes (their tasks, and those lost without them)"],
-        ["three or more, not all among the 770", f"{len(kinds['enough'])} classes"],
+        [
+            "tasks",
+            f"classes (tasks, and those lost without it); {len(kinds['enough'])} others pass",
+        ],
         ["three or more, all among the 770", ", ".join(kinds["only open"])],
         ["fewer than three", ", ".join(kinds["too few"])],
     ]
