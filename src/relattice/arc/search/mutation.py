@@ -11,9 +11,11 @@ from typing import Any, get_args
 
 from relattice.arc.grids import COLOUR_COUNT, Colour
 from relattice.arc.parts.base import Part, field_types
-from relattice.arc.rule.program import Condition, Program
+from relattice.arc.parts.frames.crop import Same
+from relattice.arc.rule.program import Condition, Plan, Program
 from relattice.arc.scene.steps import Choice
 from relattice.arc.search.candidates import Candidate
+from relattice.arc.search.effort import Effort
 
 MUTANT_BITS = 4.0
 """A mutant is not sought on its merits, so it ranks behind the rivals that were."""
@@ -37,6 +39,8 @@ def with_mutants(rules: list[Candidate], seeds: int) -> list[Candidate]:
             if (left := left - len(program.plans)) < 0 or pool.budget.late:
                 break
             known.add(program)
+            if not all(_is_sought(plan, pool.budget.effort) for plan in program.plans):
+                continue
             bits = parent.bits + MUTANT_BITS + max(0, program.bits - parent.program.bits)
             mutant = Candidate(program, bits, parent.last, pool)
             if not any(map(mutant.misses, examples)) and mutant.outcome != parent.outcome:
@@ -52,6 +56,13 @@ def _unlike(rules: list[Candidate]) -> list[Candidate]:
         if rule.bits < longest and not (rule.flawed or any(p.repeats for p in rule.program.plans)):
             first.setdefault(rule.program.families, rule)
     return list(first.values())
+
+
+def _is_sought(plan: Plan, effort: Effort) -> bool:
+    """Whether the search itself may set these flags. It cannot run a frame that repeats."""
+    if plan.repeats and not (effort.repeats and plan.frame == Same()):
+        return False
+    return effort.turns or not any(clause.turns for clause in plan.clauses)
 
 
 def mutants(program: Program) -> Iterator[Program]:
