@@ -13,6 +13,7 @@ from relattice.arc.scene.scene import Scene
 from relattice.arc.search import retries
 from relattice.arc.search.candidates import Candidate, CandidatePool
 from relattice.arc.search.effort import DEFAULT, Budget, Change, deadline_in
+from relattice.arc.search.rules import find_rules
 from relattice.arc.search.voting import vote
 from relattice.lattice import DIHEDRAL
 
@@ -83,6 +84,19 @@ def test_examples_that_face_different_ways_are_posed_alike(tmp_path):
         before, after = posed_pair(action, 9)
         assert arc.load(tmp_path / "rule.json").predict(before).tolist() == after.tolist()
     assert any(part.startswith("the turn") for part in rule.unexportable())
+
+
+def test_a_posed_rule_fits_the_examples_even_if_a_mutation_changed_its_background():
+    pairs = []
+    for seed, action in enumerate(DIHEDRAL[:3]):
+        before = posed_pair(DIHEDRAL[0], seed)[0]
+        before[before == 0] = 5
+        pairs.append((turned(action, before), turned(action, before[:, :4])))
+    effort = replace(IDLE, retries=((Change.POSE, QUICK),))
+    rules = [
+        arc.Rule(rule.program) for rule in find_rules(pairs, [np.full((3, 3), 4)], effort).rules
+    ]
+    assert rules and all(np.array_equal(rule.predict(x), y) for rule in rules for x, y in pairs)
 
 
 @pytest.mark.parametrize("attitude", Attitude)

@@ -101,7 +101,10 @@ def _search(view: View, effort: Effort, pool: CandidatePool) -> list[Candidate]:
     for rule in found:
         program = replace(rule.program, pose=view.pose)
         posed = Candidate(program, rule.bits + view.bits, None, pool, frozenset())
-        if view.left_out is None or not posed.misses(view.left_out):
+        unseen = [] if view.left_out is None else [view.left_out]
+        # A mutant with another background may turn the examples otherwise than the search did.
+        turns_otherwise = isinstance(view.pose, Pose) and program.background != backgrounds[0]
+        if not any(map(posed.misses, pool.fitted if turns_otherwise else unseen)):
             # To cross-validate takes time, and only the best rule behind an answer is asked.
             leads = leaders.setdefault(rule.outcome, rule) is rule and len(leaders) <= MOST_ANSWERS
             posed.last = Tested(rule.flawed, leads and rule.cross_validates)
