@@ -132,3 +132,19 @@ def test_a_rule_found_without_an_example_must_fit_that_one_too():
     pairs[2] = GRIDS[2], GRIDS[3]
     rule = arc.fit(pairs, effort=effort)
     assert rule is None or all(rule.predict(x).tolist() == y.tolist() for x, y in pairs)
+
+
+def test_a_retry_leaves_out_the_families_that_the_first_search_does():
+    pairs = [(grid, rolled(grid)) for grid in GRIDS[:3]]
+    effort = replace(IDLE, retries=((DIHEDRAL[1], QUICK),))
+    usual = find_rules(pairs, [], effort).rules[0].program.families
+    rules = find_rules(pairs, [], replace(effort, without=frozenset(usual))).rules
+    assert usual and not any(rule.program.uses(frozenset(usual)) for rule in rules)
+
+
+def test_answers_with_the_same_cells_in_another_shape_are_rivals():
+    pool = CandidatePool([], GRIDS[:1], Budget(DEFAULT, 0, deadline_in(None)))
+    blank = Program((Plan(default=0),), 0)
+    wide, tall = (Candidate(blank, 20, None, pool) for _ in range(2))
+    wide.predictions, tall.predictions = [np.zeros((1, 2), int)], [np.zeros((2, 1), int)]
+    assert wide.outcome != tall.outcome

@@ -1,6 +1,6 @@
 """The rules found so far, judged on the test inputs as well as by their length."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -86,9 +86,9 @@ class Candidate:
         return [predict(self.program, grid) for grid in self.pool.inputs]
 
     @property
-    def outcome(self) -> bytes:
+    def outcome(self) -> Hashable:
         """Equal for rules that answer every test input alike."""
-        return b"".join(grid.tobytes() for grid in self.predictions if grid is not None)
+        return tuple(None if g is None else (g.shape, g.tobytes()) for g in self.predictions)
 
     @cached_property
     def broken(self) -> list[int]:
@@ -169,7 +169,7 @@ class CandidatePool:
         self.found: dict[Program, Candidate] = {}
         cells = sum(output.size for _, output in pairs)
         self.longest = self.least_cost = min(MOST_BITS, BITS_FOR_FREE + BITS_A_CELL * cells)
-        self.outcomes: set[bytes] = set()
+        self.outcomes: set[Hashable] = set()
 
     @cached_property
     def invariants(self) -> Invariants:

@@ -4,7 +4,7 @@ A beam breaks ties by the order of its candidates, and some parts read a grid fr
 so each view finds other rules. Those that fit the task as given all vote together.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -94,10 +94,12 @@ def _search(view: View, effort: Effort, pool: CandidatePool) -> list[Candidate]:
     kept = [pair for number, pair in enumerate(pool.pairs) if number != view.left_out]
     pairs = [(turned(action(x), x), turned(action(x), y)) for x, y in kept]
     inputs = [turned(action(grid), grid) for grid in pool.inputs]
+    first = pool.budget.effort  # what it leaves out, so do its retries
+    effort = replace(effort, turns=first.turns, repeats=first.repeats, without=first.without)
     budget = Budget(effort, sum(output.size for _, output in pairs), pool.budget.deadline)
     with collector_paused():
         found = LayerSearch(pairs, inputs, budget).run(backgrounds)
-    rules, leaders = [], dict[bytes, Candidate]()
+    rules, leaders = [], dict[Hashable, Candidate]()
     for rule in found:
         program = replace(rule.program, pose=view.pose)
         posed = Candidate(program, rule.bits + view.bits, None, pool, frozenset())
