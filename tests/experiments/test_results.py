@@ -1,9 +1,13 @@
 import json
+import shutil
 from dataclasses import replace
+from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from relattice.experiments.harness.folder import RunFolder
+from relattice.experiments.harness.outline import ExperimentName, outline
 from relattice.experiments.results import Results, Row
 
 ROW = Row("transformer", "inlay", "a", 0, 0.5, 0.75, {"object": 1.0}, curve=[[10, 1.5, 0.25]])
@@ -14,6 +18,14 @@ EMPTY = replace(RESULTS, rows=[])
 def begin(folder, results):
     with folder.working_on(results):
         pass
+
+
+@pytest.mark.parametrize("experiment", get_args(ExperimentName))
+def test_the_cpu_preset_can_add_runs_to_the_recorded_results(experiment, tmp_path):
+    folder, config = RunFolder(tmp_path), outline(experiment).presets["cpu"]()
+    shutil.copy(Path(__file__).parents[2] / "results" / f"{experiment}.json", folder.results)
+    folder.check(Results.planned(experiment, "cpu", config))
+    assert folder.finished() & set(config.runs(None))
 
 
 def test_results_come_back_whole(tmp_path):

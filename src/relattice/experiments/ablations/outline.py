@@ -140,4 +140,5 @@ OUTLINE = Outline(
         **{data_set: _on_images(data_set) for data_set in image_settings.CLASSES},
         **{name: _on_fine(column, name) for column, name in enumerate(FINE_SETTINGS)},
     },
+    data_options=("images.shifted",),
 )
