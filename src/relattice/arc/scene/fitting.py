@@ -79,6 +79,16 @@ def _contacts(
     return contacts * inside
 
 
+@helper
+def _places(length: int, margin: int, start: int, extent: int, side: int, way: int) -> range:
+    """Where a box of this `length` may begin, along one axis. To cover the anchor it must hold the
+    anchor's box. To lie snugly it must meet that box, with only its `margin` outside the grid."""
+    if way >= SNUGLY:
+        first, last = max(start + 1 - length, -margin), side - length + margin
+        return range(first, min(start + extent, last + 1))
+    return range(start + extent - length, start + 1)
+
+
 @in_place
 def fit(
     sprites: Numbers,
@@ -86,26 +96,25 @@ def fit(
     way: int,
     turns: int,
     scales: Numbers,
+    margins: Numbers,
     cells: Numbers,
     atlas: Numbers,
     obstacles: Numbers,
 ) -> None:
     """Give each sprite its best turn and place on its anchor, at its scale. In place of its
     copies, leave the score of that fit: 0 for none."""
+    _, rows, columns = obstacles.shape
     for number in range(len(sprites)):
-        sprite, anchor = sprites[number], anchors[number]
+        sprite, anchor, margin = sprites[number], anchors[number], margins[number]
         own = sprite[HEIGHT] * scales[number], sprite[WIDTH] * scales[number]
         best, found = 0, (0, 0, 0, 1, 1)
         small = max(own[0] * own[1], anchor[HEIGHT] * anchor[WIDTH]) <= MOST_FITTED_CELLS
         for turn in range(turns if small and scales[number] else 0):
             height, width = (own[1], own[0]) if turn & TRANSPOSE else own
             sprite[TURN], sprite[HEIGHT], sprite[WIDTH] = turn, height, width
-            # To cover the anchor its box must hold the anchor's. To lie snugly they need only meet.
-            rows, columns = anchor[HEIGHT] - 1, anchor[WIDTH] - 1
-            rows, columns = (-rows, -columns) if way >= SNUGLY else (rows, columns)
-            for top in range(max(rows, 0) + 1 - height, max(-rows, 0) + 1):
-                for left in range(max(columns, 0) + 1 - width, max(-columns, 0) + 1):
-                    sprite[TOP], sprite[LEFT] = anchor[TOP] + top, anchor[LEFT] + left
+            for top in _places(height, margin, anchor[TOP], anchor[HEIGHT], rows, way):
+                for left in _places(width, margin, anchor[LEFT], anchor[WIDTH], columns, way):
+                    sprite[TOP], sprite[LEFT] = top, left
                     if way >= SNUGLY:
                         score = _contacts(sprite, anchor, atlas, obstacles, way)
                     else:

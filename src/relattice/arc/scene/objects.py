@@ -100,6 +100,12 @@ class Objects:
         return boxes
 
     @cached_property
+    def margins(self) -> Numbers:
+        """The most blank lines on any side of each box, such as around what a panel holds."""
+        insets = (self.colour_boxes - self.boxes[:, None]) * [1, 1, -1, -1]
+        return insets.min(1).max(1)
+
+    @cached_property
     def surroundings(self) -> Numbers:
         """The commonest colour next to each object."""
         return self.joined(lambda _, found: found.touching).argmax(1)

@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from relattice.arc.parts.base import measure
 from relattice.arc.parts.objects.alignments import Aligned, Form, Orbit, Reference, Reflected, Span
 from relattice.arc.parts.objects.arrangement import Act, Arrangement, Choosing, Fate, Ink
-from relattice.arc.parts.objects.placements import Fit, Fitted, Pinned, Placement, Stay
+from relattice.arc.parts.objects.placements import Couples, Fit, Fitted, Pinned, Placement, Stay
 from relattice.arc.parts.objects.properties import Holding
 from relattice.arc.parts.objects.quantities import Own
 from relattice.arc.parts.objects.queues import Queued
@@ -20,6 +20,7 @@ from relattice.arc.parts.objects.travel import Anchors, Course, Stop, Travel
 from relattice.arc.parts.objects.ways import Compass, Pointed, Pointer
 from relattice.arc.rule.sentences import sentences
 from relattice.arc.scene.grouping import Grouping
+from relattice.arc.scene.objects import Objects
 from relattice.arc.scene.scene import Scene
 from relattice.arc.scene.steps import LEFT, RIGHT, UP
 from relattice.arc.scene.traits import Trait
@@ -141,6 +142,18 @@ def test_turns_and_scales_agree_with_the_lattice_actions(picture):
         )
         expected = np.kron(turned, np.ones((2, 2), int))
         assert np.array_equal(np.array(drawn)[tuple(map(slice, expected.shape))], expected)
+
+
+@pytest.mark.parametrize("grouping", [Grouping.COLOUR, Grouping.ROOM, Grouping.ROW])
+@pytest.mark.parametrize("fit", [Fit.SNUG, Fit.FLUSH])
+def test_no_fit_is_lost_by_keeping_a_box_near_the_grid(grouping, fit):
+    grids = np.random.default_rng(0).choice(4, (40, 5, 7), p=[0.6, 0.3, 0.05, 0.05])
+    objects = Objects([Scene(grid, 0) for grid in grids], grouping)
+    sources, anchors = np.nonzero(objects.example[:, None] == objects.example)
+    couples = Couples(objects, sources, anchors, sources >= 0)
+    near = Fitted(fit, turning=True).sprites(couples)
+    objects.margins = np.full(objects.count, 30)
+    assert np.array_equal(near, Fitted(fit, turning=True).sprites(couples))
 
 
 def test_a_turned_act_does_the_same_to_a_turned_grid(canvas):

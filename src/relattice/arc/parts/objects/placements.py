@@ -147,6 +147,7 @@ class Fitted(Placement):
             list(Fit).index(self.fit),
             len(DIHEDRAL) if self.turning else 1,
             scales * (objects.colour != objects.background)[couples.sources],
+            objects.margins[couples.sources],
             np.column_stack([own, covered]),
             objects.atlas,
             couples.obstacles,
