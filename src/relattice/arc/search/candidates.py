@@ -21,8 +21,9 @@ MOST_BITS = 130.0
 """Longer rules are almost never right."""
 BITS_FOR_FREE, BITS_A_CELL = 45.0, 2.0
 """A rule longer than this allows would be a copy of the outputs, and no rule."""
-INVARIANT_BITS = 6.0
-"""For each invariant of the examples that a prediction breaks."""
+INVARIANT_BITS = 3.0
+"""For each invariant of the examples that a prediction breaks. A right answer to a busier test
+often breaks a few, so at twice this price a longer rule that happens to keep them wins."""
 UNAPPLIED_INVARIANTS = 10
 SLACK_SHARE = 0.1
 SURE_BITS, RIVAL_BITS = 14.0, 5.0

@@ -31,7 +31,6 @@ def _facts(before: Grid, after: Grid) -> Iterator[Hashable]:
         yield np.array_equal(after, image)
     pieces = [components(np.where(g == background, -1, g), 2) for g in (before, after)]
     yield np.sign(pieces[1].max() - pieces[0].max())
-    yield pieces[1].max() == pieces[0].max()
     yield (np.bincount(pieces[1].ravel() + 1)[1:] == 1).any()
 
 
