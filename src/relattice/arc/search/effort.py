@@ -126,7 +126,7 @@ DEFAULT = Effort(
     overlays=1,
     slack=5,
 )
-LOW = replace(DEFAULT, work=50, arrangements=1, placements=300, leads=6, mutated=0, costly_layers=0)
+LOW = replace(DEFAULT, work=60, arrangements=1, placements=300, leads=6, mutated=0, costly_layers=0)
 DEEP = replace(
     DEFAULT,
     work=3600,
