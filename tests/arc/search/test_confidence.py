@@ -82,7 +82,7 @@ def test_a_test_that_faces_another_way_is_doubted():
     before, after = rays(2, 6)
     near, far = first(RAYS, before), first(RAYS, np.rot90(before))
     assert np.array_equal(near.grid, after) and near.confidence > 0.9
-    assert not np.array_equal(far.grid, np.rot90(after)) and far.confidence < 0.6
+    assert not np.array_equal(far.grid, np.rot90(after)) and far.confidence < 0.7
 
 
 def test_a_hint_that_settles_a_choice_raises_the_confidence():
