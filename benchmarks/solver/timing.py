@@ -1,6 +1,6 @@
 """CPU time at each effort beside the released solver's, by turns on the same tasks.
 
-python -m benchmarks.solver.timing [--tasks arc1-eval] [--every 10] [--released FOLDER]
+python -m benchmarks.solver.timing [--tasks arc1-eval] [--every 4] [--released FOLDER]
 
 Each version runs in a process of its own, with one thread, and first compiles its kernels afresh.
 """
@@ -41,7 +41,7 @@ for line in sys.stdin:
 
 def main(
     tasks: str = "arc1-eval",
-    every: int = 10,
+    every: int = 4,
     efforts: tuple[str, ...] = ("low", "default", "high"),
     released: Path | None = None,
 ) -> None:
