@@ -37,7 +37,7 @@ class Solve:
     jobs: int | None = None
     """Processes. By default one a core for a large set, up to 8."""
     effort: Literal["low", "default", "high"] = "default"
-    """low takes about a fifth of the time; high searches on while its answer is unsure."""
+    """low takes under a third of the time; high searches on while its answer is unsure."""
     method: Literal["exact", "gradient"] = "exact"
     """gradient trains a LatFormer on each task by descent, which takes longer."""
     hint: str | None = None
